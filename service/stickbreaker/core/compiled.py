@@ -1,0 +1,96 @@
+"""Compile sequential loops with Numba, at import and never in the middle of a request.
+
+A `@kernel` is called from Python. Its signature is read from its annotations, so it is compiled
+(or loaded from the cache) once, and an array of another dtype or order is a TypeError.
+A `@step` is called only from compiled code, and is compiled into its callers.
+
+Neither uses fastmath, so no sum is reordered or fused and every CPU gives the same bits.
+"""
+
+import hashlib
+import inspect
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any, TypeVar, cast, get_origin, get_type_hints
+
+import numba
+import numpy as np
+from numba.core import caching
+from numba.extending import is_jitted
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"nogil": True, "error_model": "numpy"}
+_PLAIN_TYPES = {
+    bool: numba.boolean,
+    int: numba.int64,
+    float: numba.float64,
+    np.random.Generator: numba.typeof(np.random.default_rng(0)),
+}
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` now, for its annotated argument types alone. It releases the GIL."""
+    hints = get_type_hints(function, include_extras=True)
+    dispatcher = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # nowhere to write a cache: compile at every start
+        dispatcher.enable_caching()
+    dispatcher.compile(tuple(_numba_type(hints[name]) for name in inspect.signature(function).parameters))
+    dispatcher.disable_compile()
+    return cast(Function, dispatcher)
+
+
+def step(function: Function) -> Function:
+    """Make `function` callable from kernels."""
+    return cast(Function, numba.njit(**_OPTIONS, no_cpython_wrapper=True, no_cfunc_wrapper=True)(function))
+
+
+def _numba_type(hint: Any) -> Any:
+    if get_origin(hint) is Annotated:
+        return hint.__metadata__[0]
+    if hint in _PLAIN_TYPES:
+        return _PLAIN_TYPES[hint]
+    fields = get_type_hints(hint, include_extras=True).values()  # a NamedTuple
+    return numba.types.BaseTuple.from_types([_numba_type(field) for field in fields], hint)
+
+
+def _source_files(function: Any) -> set[str]:
+    """The file of `function`, and those of the compiled functions that its module imports."""
+    imported = {
+        value.__module__: value.py_func
+        for value in function.__globals__.values()
+        if is_jitted(value) and value.__module__ != function.__module__
+    }
+    return {inspect.getfile(function)}.union(*map(_source_files, imported.values()))
+
+
+class _Stamped:
+    """Numba renews a cached kernel when its own file changes; this also watches its steps' files."""
+
+    def __init__(self, function: Any, file: str) -> None:
+        super().__init__(function, file)  # type: ignore[call-arg]
+        self._files = sorted({__file__, *_source_files(function)})
+
+    def get_source_stamp(self) -> bytes:
+        return hashlib.sha256(b"".join(Path(file).read_bytes() for file in self._files)).digest()
+
+
+class _Chosen(_Stamped, caching.UserProvidedCacheLocator):  # type: ignore[misc]
+    """NUMBA_CACHE_DIR, which may be read-only once it is filled, as in the image."""
+
+    def ensure_cache_path(self) -> None:
+        Path(self.get_cache_path()).mkdir(parents=True, exist_ok=True)
+
+
+class _BesideSource(_Stamped, caching.InTreeCacheLocator):  # type: ignore[misc]
+    pass
+
+
+class _InHome(_Stamped, caching.UserWideCacheLocator):  # type: ignore[misc]
+    pass
+
+
+numba.config.CACHE_LOCATOR_CLASSES = ",".join(
+    f"{__name__}.{locator.__name__}" for locator in (_Chosen, _BesideSource, _InHome)
+)
