@@ -1,0 +1,179 @@
+"""Base distributions built from weighted parts: the categorical and the mixture.
+
+Together they can hold any posterior mean, which is what lets a posterior be sent back as a prior.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.random import Generator
+
+from stickbreaker.core.arrays import Floats, Ints
+from stickbreaker.core.distributions import Distribution
+from stickbreaker.core.errors import InputError
+from stickbreaker.core.values import (
+    NUMBERS,
+    Tally,
+    Values,
+    kind_of,
+    require_same_kind,
+    tally,
+    width_of,
+)
+
+
+def normalised(weights: Floats, field: str) -> Floats:
+    if not weights.any():
+        raise InputError(field, "At least one weight must be above 0.")
+    scaled = weights / weights.max()  # the sum of huge weights would overflow
+    return np.divide(scaled, scaled.sum())
+
+
+def _choose(rng: Generator, cumulative: Floats, size: int) -> Ints:
+    """Indices drawn by inverting their cumulative weights."""
+    return np.searchsorted(cumulative, rng.random(size) * cumulative[-1], "right")
+
+
+@dataclass(frozen=True)
+class Categorical(Distribution):
+    """`weights` sum to 1. Values are in the caller's order, and may repeat or have weight 0."""
+
+    type = "categorical"
+    values: Values
+    weights: Floats
+
+    @cached_property
+    def _atoms(self) -> Tally:
+        return tally(self.values, self.weights)
+
+    @cached_property
+    def _cumulative(self) -> Floats:
+        return np.cumsum(self.weights)
+
+    def sample(self, rng: Generator, size: int) -> Values:
+        return self.values.take(_choose(rng, self._cumulative, size), axis=0)
+
+    def cdf(self, points: Floats) -> Floats:
+        return self._atoms.up_to(points)
+
+    def sf(self, points: Floats) -> Floats:
+        return self._atoms.above(points)
+
+    def pmf(self, points: Values) -> Floats:
+        return self._atoms.at(points)
+
+    @property
+    def kind(self) -> str | None:
+        return kind_of(self.values)
+
+    @property
+    def has_atoms(self) -> bool:
+        return True
+
+    @cached_property
+    def width(self) -> float:
+        return width_of(self.values)
+
+    @property
+    def reach(self) -> float:
+        return float(abs(self.values).max()) if self.kind == NUMBERS else 1.0
+
+
+@dataclass(frozen=True)
+class Component:
+    weight: float
+    distribution: Distribution
+
+
+@dataclass(frozen=True)
+class Mixture(Distribution):
+    """Weights are positive and sum to 1, and no component is a mixture. `mix` builds one."""
+
+    type = "mixture"
+    components: tuple[Component, ...]
+
+    def sample(self, rng: Generator, size: int) -> Values:
+        if len(self.components) == 1:
+            return self.components[0].distribution.sample(rng, size)
+        chosen = _choose(rng, np.cumsum([part.weight for part in self.components]), size)
+        # Each component has a stream to itself, so its first values do not depend on the others' counts.
+        sizes = np.bincount(chosen, minlength=len(self.components)).tolist()
+        parts = zip(self.components, rng.spawn(len(sizes)), sizes, strict=True)
+        grouped = np.concatenate([part.distribution.sample(own, count) for part, own, count in parts])
+        values = np.empty_like(grouped)
+        values[np.argsort(chosen.astype(np.min_scalar_type(len(sizes))), kind="stable")] = grouped
+        return values
+
+    def cdf(self, points: Floats) -> Floats:
+        return self._average([part.distribution.cdf(points) for part in self.components])
+
+    def sf(self, points: Floats) -> Floats:
+        return self._average([part.distribution.sf(points) for part in self.components])
+
+    def pmf(self, points: Values) -> Floats:
+        return self._average([part.distribution.pmf(points) for part in self.components])
+
+    def between(self, lower: Floats, upper: Floats) -> Floats:
+        """Component by component, so that a gap between two modes keeps its precision."""
+        return self._average([part.distribution.between(lower, upper) for part in self.components])
+
+    def _average(self, terms: list[Floats]) -> Floats:
+        total = np.zeros_like(terms[0])
+        for part, term in zip(self.components, terms, strict=True):
+            total += part.weight * term
+        return total
+
+    @property
+    def kind(self) -> str | None:
+        return next(filter(None, (part.distribution.kind for part in self.components)), None)
+
+    @property
+    def has_atoms(self) -> bool:
+        return any(part.distribution.has_atoms for part in self.components)
+
+    @property
+    def has_values(self) -> bool:
+        return all(part.distribution.has_values for part in self.components)
+
+    @property
+    def width(self) -> float:
+        return max(part.distribution.width for part in self.components)
+
+    @property
+    def tail_index(self) -> float:
+        return min(part.distribution.tail_index for part in self.components)
+
+    @property
+    def reach(self) -> float:
+        return max(part.distribution.reach for part in self.components)
+
+
+def mix(components: list[Component]) -> Mixture:
+    """The mixture with weights in these proportions."""
+    kind = None
+    for index, part in enumerate(components):
+        own = part.distribution.kind
+        require_same_kind(f"components/{index}/distribution", own, "an earlier component", kind)
+        kind = kind or own
+    weights = normalised(np.array([part.weight for part in components]), "components").tolist()
+    weighted = zip(weights, components, strict=True)
+    return Mixture(tuple(Component(weight, part.distribution) for weight, part in weighted if weight > 0))
+
+
+def components_of(base: Distribution) -> tuple[Component, ...]:
+    return base.components if isinstance(base, Mixture) else (Component(1.0, base),)
+
+
+def require_values(base: Distribution, purpose: str) -> None:
+    if not base.has_values:
+        advice = (
+            f'{purpose} needs values, and an unseen base has none. Give a base, such as {{"type": "normal"}}.'
+        )
+        raise InputError("base", advice)
+
+
+def require_numbers(base: Distribution, field: str) -> None:
+    require_values(base, f"`{field}`")
+    if base.kind != NUMBERS:
+        raise InputError(field, f"`{field}` needs numbers, but the values are {base.kind}.")

@@ -1,0 +1,340 @@
+"""Base distributions H: the interface, and the families on the real line and in R^d.
+
+A family's fields are named as on the wire. CDFs use `scipy.special` alone, whose functions are scalar
+loops: NumPy's own `exp` and `log` differ in the last bit from CPU to CPU, and masses feed draws.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+from numpy.random import Generator
+from scipy import special
+
+from stickbreaker.core.arrays import Floats, Matrix
+from stickbreaker.core.compiled import kernel
+from stickbreaker.core.errors import InputError
+from stickbreaker.core.values import NUMBERS, Values, kind_of
+
+# The ziggurat methods are fed 53-bit uniforms, so their variates never pass these bounds.
+LARGEST_NORMAL = 14.0
+LARGEST_EXPONENTIAL = 45.0
+
+
+class Distribution(ABC):
+    """A law on numbers, strings or vectors. `cdf` and `sf` are asked only of laws on numbers."""
+
+    type: ClassVar[str]
+
+    @abstractmethod
+    def sample(self, rng: Generator, size: int) -> Values:
+        """Independent values. The first k are the same whatever `size` is, which the seed promise needs."""
+
+    def cdf(self, points: Floats) -> Floats:
+        """P(X <= x)."""
+        raise NotImplementedError
+
+    def sf(self, points: Floats) -> Floats:
+        """P(X > x), with full relative precision in the upper tail."""
+        raise NotImplementedError
+
+    def pmf(self, points: Values) -> Floats:
+        """P(X = x)."""
+        return np.zeros(len(points))
+
+    @property
+    def kind(self) -> str | None:
+        """What its values are; None if they could be anything."""
+        return NUMBERS
+
+    @property
+    def has_atoms(self) -> bool:
+        return False
+
+    @property
+    def has_values(self) -> bool:
+        """False if some of its mass lies on values with no name, so that it cannot be sampled."""
+        return True
+
+    @property
+    def width(self) -> float:
+        """How many numbers take the room of one value."""
+        return 1
+
+    @property
+    def tail_index(self) -> float:
+        """E|X|^k is finite for every k below this."""
+        return math.inf
+
+    @property
+    def reach(self) -> float:
+        """A bound on every number met while sampling. A law whose reach is not finite is refused."""
+        return 1.0
+
+    def between(self, lower: Floats, upper: Floats) -> Floats:
+        """P(lower < X <= upper), taken from the nearer tail."""
+        with np.errstate(over="ignore"):  # a point too far to standardise is at infinity
+            below = self.cdf(upper)
+            masses = np.where(below <= 0.5, below - self.cdf(lower), self.sf(lower) - self.sf(upper))
+        return np.maximum(masses, 0.0)
+
+
+@dataclass(frozen=True)
+class Normal(Distribution):
+    type = "normal"
+    mean: float = 0.0
+    std: float = 1.0
+
+    def sample(self, rng: Generator, size: int) -> Values:
+        return rng.standard_normal(size) * self.std + self.mean
+
+    def cdf(self, points: Floats) -> Floats:
+        return special.ndtr((points - self.mean) / self.std)
+
+    def sf(self, points: Floats) -> Floats:
+        return special.ndtr((self.mean - points) / self.std)
+
+    @property
+    def reach(self) -> float:
+        return abs(self.mean) + LARGEST_NORMAL * self.std
+
+
+@dataclass(frozen=True)
+class Uniform(Distribution):
+    type = "uniform"
+    low: float = 0.0
+    high: float = 1.0
+
+    def __post_init__(self) -> None:
+        if self.high <= self.low:
+            raise InputError("high", f"Use a number above low, which is {self.low:g}.")
+
+    def sample(self, rng: Generator, size: int) -> Values:
+        return rng.random(size) * (self.high - self.low) + self.low
+
+    def cdf(self, points: Floats) -> Floats:
+        return np.clip((points - self.low) / (self.high - self.low), 0, 1)
+
+    def sf(self, points: Floats) -> Floats:
+        return np.clip((self.high - points) / (self.high - self.low), 0, 1)
+
+    @property
+    def reach(self) -> float:
+        return max(self.high - self.low, abs(self.low), abs(self.high))
+
+
+@dataclass(frozen=True)
+class Exponential(Distribution):
+    type = "exponential"
+    rate: float = 1.0
+
+    def sample(self, rng: Generator, size: int) -> Values:
+        return rng.standard_exponential(size) / self.rate
+
+    def cdf(self, points: Floats) -> Floats:
+        return 0.0 - special.expm1(-self.rate * np.maximum(points, 0))
+
+    def sf(self, points: Floats) -> Floats:
+        return special.gammaincc(1.0, self.rate * np.maximum(points, 0))
+
+    @property
+    def reach(self) -> float:
+        return LARGEST_EXPONENTIAL / self.rate
+
+
+@dataclass(frozen=True)
+class Gamma(Distribution):
+    type = "gamma"
+    shape: float
+    rate: float = 1.0
+
+    def sample(self, rng: Generator, size: int) -> Values:
+        return rng.standard_gamma(self.shape, size) / self.rate
+
+    def cdf(self, points: Floats) -> Floats:
+        return special.gammainc(self.shape, self.rate * np.maximum(points, 0))
+
+    def sf(self, points: Floats) -> Floats:
+        return special.gammaincc(self.shape, self.rate * np.maximum(points, 0))
+
+    @property
+    def reach(self) -> float:
+        return (2 * self.shape + LARGEST_NORMAL**2) / self.rate
+
+
+@dataclass(frozen=True)
+class Beta(Distribution):
+    type = "beta"
+    a: float
+    b: float
+
+    def sample(self, rng: Generator, size: int) -> Values:
+        return rng.beta(self.a, self.b, size)
+
+    def cdf(self, points: Floats) -> Floats:
+        return special.betainc(self.a, self.b, np.clip(points, 0, 1))
+
+    def sf(self, points: Floats) -> Floats:
+        return special.betaincc(self.a, self.b, np.clip(points, 0, 1))
+
+
+@dataclass(frozen=True)
+class Lognormal(Distribution):
+    type = "lognormal"
+    log_mean: float = 0.0
+    log_std: float = 1.0
+
+    def sample(self, rng: Generator, size: int) -> Values:
+        return rng.lognormal(self.log_mean, self.log_std, size)
+
+    def cdf(self, points: Floats) -> Floats:
+        return Normal(self.log_mean, self.log_std).cdf(special.xlogy(1.0, np.maximum(points, 0)))
+
+    def sf(self, points: Floats) -> Floats:
+        return Normal(self.log_mean, self.log_std).sf(special.xlogy(1.0, np.maximum(points, 0)))
+
+    @property
+    def reach(self) -> float:
+        return float(special.exp2((self.log_mean + LARGEST_NORMAL * self.log_std) / math.log(2)))
+
+
+@dataclass(frozen=True)
+class StudentT(Distribution):
+    type = "student_t"
+    df: float
+    loc: float = 0.0
+    scale: float = 1.0
+
+    def sample(self, rng: Generator, size: int) -> Values:
+        return rng.standard_t(self.df, size) * self.scale + self.loc
+
+    def cdf(self, points: Floats) -> Floats:
+        return special.stdtr(self.df, (points - self.loc) / self.scale)
+
+    def sf(self, points: Floats) -> Floats:
+        return special.stdtr(self.df, (self.loc - points) / self.scale)
+
+    @property
+    def tail_index(self) -> float:
+        return self.df
+
+    @property
+    def reach(self) -> float:
+        # A normal is divided by the root of a gamma variate, which can be as small as (2^-53)^(2 / df).
+        return abs(self.loc) + self.scale * LARGEST_NORMAL * math.sqrt(special.exp2(106 / self.df))
+
+
+@dataclass(frozen=True)
+class Poisson(Distribution):
+    type = "poisson"
+    rate: float
+
+    def sample(self, rng: Generator, size: int) -> Values:
+        return rng.poisson(self.rate, size).astype(float)
+
+    def cdf(self, points: Floats) -> Floats:
+        return np.where(points < 0, 0.0, special.pdtr(np.floor(np.clip(points, 0, 1e18)), self.rate))
+
+    def sf(self, points: Floats) -> Floats:
+        return np.where(points < 0, 1.0, special.pdtrc(np.floor(np.clip(points, 0, 1e18)), self.rate))
+
+    def pmf(self, points: Values) -> Floats:
+        masses = np.zeros(len(points))
+        whole = points == np.floor(points)
+        masses[whole] = self.between(points[whole] - 1, points[whole])
+        return masses
+
+    @property
+    def has_atoms(self) -> bool:
+        return True
+
+    @property
+    def reach(self) -> float:
+        return 2 * self.rate + LARGEST_NORMAL**2
+
+
+@dataclass(frozen=True)
+class MultivariateNormal(Distribution):
+    type = "multivariate_normal"
+    mean: Floats
+    covariance: Matrix
+
+    def __post_init__(self) -> None:
+        size = len(self.mean)
+        if self.covariance.shape != (size, size):
+            raise InputError("covariance", f"Use {size} rows of {size} numbers, to match mean.")
+        spread = np.sqrt(np.abs(self.covariance.diagonal()))
+        if (abs(self.covariance / 2 - self.covariance.T / 2) > 1e-9 * np.outer(spread, spread)).any():
+            raise InputError("covariance", "Use a symmetric matrix.")
+        if not (self._factor.diagonal() > 0).all():
+            raise InputError("covariance", "Use a positive definite matrix: every direction needs variance.")
+
+    @cached_property
+    def _factor(self) -> Matrix:
+        return _upper_cholesky(self.covariance)
+
+    def sample(self, rng: Generator, size: int) -> Values:
+        return _correlate(rng.standard_normal((size, len(self.mean))), self.mean, self._factor)
+
+    @property
+    def kind(self) -> str | None:
+        return kind_of(self.mean[None])
+
+    @property
+    def width(self) -> float:
+        return len(self.mean)
+
+
+@dataclass(frozen=True)
+class Unseen(Distribution):
+    """Values that have no name yet and never repeat."""
+
+    type = "unseen"
+
+    def sample(self, rng: Generator, size: int) -> Values:
+        raise NotImplementedError
+
+    @property
+    def kind(self) -> str | None:
+        return None
+
+    @property
+    def has_values(self) -> bool:
+        return False
+
+
+# LAPACK and BLAS choose their order of summation by CPU, so these two are spelled out.
+
+
+@kernel
+def _upper_cholesky(covariance: Matrix) -> Matrix:
+    """U with U'U = covariance. Its diagonal is not all positive if there is none."""
+    size = len(covariance)
+    factor = np.zeros((size, size))
+    for row in range(size):
+        for column in range(row, size):
+            left = covariance[row, column]
+            for earlier in range(row):
+                left -= factor[earlier, row] * factor[earlier, column]
+            if column > row:
+                factor[row, column] = left / factor[row, row]
+            elif left > 1e-15 * covariance[row, row]:  # anything less is rounding error
+                factor[row, row] = math.sqrt(left)
+    return factor
+
+
+@kernel
+def _correlate(normals: Matrix, mean: Floats, factor: Matrix) -> Matrix:
+    """mean + normals @ factor."""
+    vectors = np.zeros(normals.shape)
+    for index in range(len(normals)):
+        for row in range(len(mean)):
+            normal = normals[index, row]
+            for column in range(len(mean)):
+                vectors[index, column] += normal * factor[row, column]
+        for column in range(len(mean)):
+            vectors[index, column] += mean[column]
+    return vectors

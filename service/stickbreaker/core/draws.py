@@ -1,0 +1,93 @@
+"""Numbered draws, cut into blocks.
+
+Block b holds a fixed run of draws and reads stream b. Its length depends on the law alone, and it is
+filled in draw order, so draw i is the same in whatever batch it is asked for. Blocks are also the
+unit of streaming, threading and cancelling.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+from numpy.random import Generator
+
+from stickbreaker.core.arrays import Floats, Ints
+from stickbreaker.core.streams import stream
+from stickbreaker.core.values import Values
+
+BLOCK_NUMBERS = 2**16  # about a millisecond of work; changing it changes what every seed gives
+
+
+@dataclass(frozen=True)
+class Lists:
+    """One list for each draw, end to end: list i is `values[offsets[i] : offsets[i + 1]]`."""
+
+    values: Values
+    offsets: Ints
+
+    @classmethod
+    def of_length(cls, length: int, values: Values) -> "Lists":
+        return cls(values, np.arange(0, len(values) + 1, length))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, draw: int) -> Values:
+        return self.values[self.offsets[draw] : self.offsets[draw + 1]]
+
+    def skip(self, n_draws: int) -> "Lists":
+        start = self.offsets[n_draws]
+        return Lists(self.values[start:], self.offsets[n_draws:] - start)
+
+
+Block = dict[str, Lists | Floats]  # a column for each field of a draw
+
+
+@dataclass(frozen=True)
+class DrawSize:
+    """What a typical draw holds: floats (or values that take the room of so many), and table labels."""
+
+    numbers: float = 0
+    labels: float = 0
+
+
+class Sampler(Protocol):
+    @property
+    def size(self) -> DrawSize: ...
+
+    def sample(self, rng: Generator, n_draws: int) -> Block:
+        """Independent draws. The first k are the same whatever `n_draws` is."""
+
+
+@dataclass(frozen=True)
+class Draws:
+    """The draws numbered `first` to `first + count - 1`."""
+
+    sampler: Sampler
+    seed: int
+    first: int
+    count: int
+
+    @cached_property
+    def per_block(self) -> int:
+        size = self.sampler.size
+        return max(1, int(BLOCK_NUMBERS / (1 + size.numbers + size.labels)))
+
+    @property
+    def block_numbers(self) -> range:
+        if self.count == 0:
+            return range(0)
+        return range(self.first // self.per_block, (self.first + self.count - 1) // self.per_block + 1)
+
+    def block(self, number: int) -> Block:
+        """The draws that fall in block `number`."""
+        start = number * self.per_block
+        n_draws = min(self.per_block, self.first + self.count - start)
+        block = self.sampler.sample(stream(self.seed, number), n_draws)
+        if (skipped := self.first - start) <= 0:
+            return block
+        return {
+            name: column.skip(skipped) if isinstance(column, Lists) else column[skipped:]
+            for name, column in block.items()
+        }

@@ -1,0 +1,49 @@
+"""The Polya urn (Blackwell and MacQueen 1973): the restaurant, with a value from H on each table."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from stickbreaker.core.arrays import Ints, Labels
+from stickbreaker.core.compiled import kernel
+from stickbreaker.core.distributions import Distribution
+from stickbreaker.core.draws import Block, DrawSize, Lists
+from stickbreaker.core.restaurant import NO_OLD_TABLES, seat
+from stickbreaker.core.values import Values
+
+
+@dataclass(frozen=True)
+class Urn:
+    n: int
+    alpha: float
+    discount: float
+    base: Distribution
+
+    @property
+    def size(self) -> DrawSize:
+        return DrawSize(numbers=self.n * self.base.width, labels=self.n)
+
+    def sample(self, rng: Generator, n_draws: int) -> Block:
+        assignments, offsets = seat(rng, n_draws, self.n, self.alpha, self.discount, NO_OLD_TABLES)
+        dishes = self.base.sample(rng.spawn(1)[0], offsets[-1])
+        return {
+            "values": Lists.of_length(self.n, serve(dishes, assignments, offsets)),
+            "assignments": Lists.of_length(self.n, assignments),
+        }
+
+
+def serve(dishes: Values, assignments: Labels, offsets: Ints, n_old: int = 0) -> Values:
+    """Each customer's value. `dishes` has the old tables' values, then each draw's new ones in turn."""
+    return dishes[_dish_numbers(assignments, offsets, n_old)]
+
+
+@kernel
+def _dish_numbers(assignments: Labels, offsets: Ints, n_old: int) -> Labels:
+    numbers = np.empty_like(assignments)
+    n = len(assignments) // (len(offsets) - 1)
+    for draw in range(len(offsets) - 1):
+        for customer in range(draw * n, (draw + 1) * n):
+            table = assignments[customer]
+            numbers[customer] = table if table < n_old else table + offsets[draw]
+    return numbers

@@ -1,0 +1,106 @@
+"""Points of the sample space, and tallies of them.
+
+An array of values holds numbers (float64), vectors (a float64 row each) or strings (objects).
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stickbreaker.core.arrays import Floats, Ints
+from stickbreaker.core.errors import InputError
+
+Values = NDArray[Any]
+
+NUMBERS = "numbers"
+STRINGS = "strings"
+
+
+def kind_of(values: Values) -> str | None:
+    """What the values are, in words; None if there are none to tell by."""
+    if len(values) == 0:
+        return None
+    if values.dtype == object:
+        return STRINGS
+    return NUMBERS if values.ndim == 1 else f"vectors of length {values.shape[1]}"
+
+
+def require_same_kind(field: str, kind: str | None, other_name: str, other: str | None) -> None:
+    if kind and other and kind != other:
+        raise InputError(field, f"These are {kind}, but {other_name} holds {other}. Use one kind of value.")
+
+
+def width_of(values: Values) -> float:
+    """How many numbers take the room of the largest value."""
+    if kind_of(values) == STRINGS:
+        return 1 + max(map(len, values)) / 8
+    return values.shape[1] if values.ndim == 2 else 1
+
+
+def join(*parts: Values) -> Values:
+    """Concatenate values of one kind. An empty part has no kind, and is left out."""
+    return np.concatenate([part for part in parts if len(part)] or parts[:1])
+
+
+def distinct(values: Values) -> tuple[Values, Ints]:
+    """The distinct values, sorted (strings by code point), and where each of `values` is among them."""
+    if values.dtype == object:
+        strings = sorted(set(values))
+        rank = dict(zip(strings, range(len(strings)), strict=True))
+        return np.array(strings, object), np.fromiter(map(rank.__getitem__, values), np.int64, len(values))
+    values = values + 0.0  # -0.0 becomes 0.0; otherwise the sort algorithm would pick between them
+    if values.ndim == 1:
+        return np.unique(values, return_inverse=True)
+    leading, index = np.unique(values[:, 0], return_inverse=True)
+    n_distinct = len(leading)
+    for column in values.T[1:]:  # each further column splits the ties that are left
+        if n_distinct < len(values):
+            levels, within = np.unique(column, return_inverse=True)
+            pairs, index = np.unique(index * len(levels) + within, return_inverse=True)
+            n_distinct = len(pairs)
+    rows = np.empty((n_distinct, values.shape[1]))
+    rows[index] = values
+    return rows, index
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Distinct values, sorted, each with a positive count (or weight)."""
+
+    values: Values
+    counts: Floats
+
+    @property
+    def n(self) -> int:
+        return int(self.counts.sum())
+
+    def at(self, points: Values) -> Floats:
+        """The count of each point; 0 for one that is absent."""
+        found, index = distinct(join(self.values, points))
+        counts = np.zeros(len(found))
+        counts[index[: len(self.values)]] = self.counts
+        return counts[index[len(self.values) :]]
+
+    def up_to(self, points: Floats) -> Floats:
+        """The total count of the numbers at or below each point."""
+        return np.append(0.0, np.cumsum(self.counts))[np.searchsorted(self.values, points, "right")]
+
+    def above(self, points: Floats) -> Floats:
+        """The total count of the numbers above each point, summed from the top to keep a small tail exact."""
+        tails = np.cumsum(self.counts[::-1])[::-1]
+        return np.append(tails, 0.0)[np.searchsorted(self.values, points, "right")]
+
+
+def tally(values: Values, counts: Floats | None = None) -> Tally:
+    """Merge equal values. A value whose count is 0 is absent."""
+    if counts is None and kind_of(values) == NUMBERS:  # a plain sort is several times faster than ranking
+        found, times = np.unique(values + 0.0, return_counts=True)
+        return Tally(found, times.astype(float))
+    found, index = distinct(values)
+    totals = np.bincount(index, counts, len(found)).astype(float)
+    return Tally(found[totals > 0], totals[totals > 0])
+
+
+NOTHING = Tally(np.empty(0), np.empty(0))
