@@ -9,6 +9,8 @@ from scipy import special
 
 from stickbreaker.core.arrays import Floats, Matrix
 from stickbreaker.core.compiled import kernel, step
+from stickbreaker.core.values import Values
+from stickbreaker.core.work import Work
 
 
 @step
@@ -60,16 +62,20 @@ class BetaLaws:
     upper: Floats
 
 
-def beta_laws(alpha: float, inside: Floats, outside: Floats, level: float) -> BetaLaws:
+def beta_laws(alpha: float, inside: Floats, outside: Floats, level: float, work: Work) -> BetaLaws:
     """`inside` is H(A) and `outside` is H(not A), each given so that neither is found by subtraction."""
+    if not len(inside):
+        return BetaLaws(inside, inside, inside, inside)
     total = inside + outside
     inside, outside = inside / total, outside / total
     # Sets often share a law, and inverting one is the slow part.
     laws, index = np.unique(inside + 1j * outside, return_inverse=True)
-    lower, upper = (
-        _beta_quantile(alpha, laws.real, laws.imag, probability)[index]
-        for probability in ((1 - level) / 2, (1 + level) / 2)
-    )
+
+    def interval(some: Values) -> list[Floats]:
+        return [_beta_quantile(alpha, some.real, some.imag, (1 + side * level) / 2) for side in (-1, 1)]
+
+    batches = [laws[start : start + 2000] for start in range(0, len(laws), 2000)]
+    lower, upper = np.concatenate(work.map(interval, batches), axis=1)[:, index]
     return BetaLaws(inside, inside * outside / (alpha + 1), lower, upper)
 
 

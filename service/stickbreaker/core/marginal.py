@@ -13,6 +13,7 @@ from stickbreaker.core.distributions import Distribution
 from stickbreaker.core.draws import Block, DrawSize, Lists
 from stickbreaker.core.errors import InputError
 from stickbreaker.core.values import NOTHING, Tally, Values, distinct, join, kind_of, require_same_kind
+from stickbreaker.core.work import Work
 
 NAMED_IN_A_LABEL = 8
 
@@ -26,11 +27,11 @@ class Marginal:
     masses: Floats
     counts: Floats
 
-    def laws(self, level: float) -> BetaLaws:
+    def laws(self, level: float, work: Work) -> BetaLaws:
         before = np.append(0.0, np.cumsum(self.masses)[:-1])
         after = np.append(np.cumsum(self.masses[::-1])[-2::-1], 0.0)
         others = np.where(self.masses > 0.5, before + after, 1 - self.masses)
-        return beta_laws(self.alpha, self.masses, others, level)
+        return beta_laws(self.alpha, self.masses, others, level, work)
 
     @property
     def size(self) -> DrawSize:

@@ -15,7 +15,7 @@ from numpy.random import Generator
 
 from stickbreaker.core.arrays import Floats, Ints
 from stickbreaker.core.composite import Categorical, Component, Mixture, components_of, mix, require_numbers
-from stickbreaker.core.dirichlet import BetaLaws, beta_laws, sample_dirichlet
+from stickbreaker.core.dirichlet import sample_dirichlet
 from stickbreaker.core.distributions import Distribution
 from stickbreaker.core.draws import Block, DrawSize, Lists
 from stickbreaker.core.errors import InputError
@@ -46,10 +46,6 @@ class Posterior:
         parts = self.rest.components if self.rest else ()
         rest = [Component(self.rest_alpha * part.weight, part.distribution) for part in parts]
         return mix([*rest, Component(total, Categorical(self.atoms.values, self.atoms.counts / total))])
-
-    def cdf_laws(self, points: Floats, level: float) -> BetaLaws:
-        """The law of G((-inf, x]) at each point."""
-        return beta_laws(self.alpha, *self.tails(points), level)
 
     def tails(self, points: Floats) -> tuple[Floats, Floats]:
         """The mean of G at or below, and above, each point."""

@@ -35,7 +35,7 @@ def require_same_kind(field: str, kind: str | None, other_name: str, other: str 
 def width_of(values: Values) -> float:
     """How many numbers take the room of the largest value."""
     if kind_of(values) == STRINGS:
-        return 1 + max(map(len, values)) / 8
+        return 1 + max(map(len, values)) / 16
     return values.shape[1] if values.ndim == 2 else 1
 
 

@@ -34,7 +34,8 @@ class Work:
             self.check()
             return function(item)
 
-        if self.threads == 1:
+        items = list(items)
+        if self.threads == 1 or len(items) == 1:
             return [checked(item) for item in items]
         with ThreadPoolExecutor(self.threads, threading.current_thread().name) as pool:
             return list(pool.map(checked, items))

@@ -1,0 +1,1 @@
+"""Ratios measured side by side in one run. `python -m benchmarks [NAME ...]` calls each module's `run`."""

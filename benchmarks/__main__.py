@@ -1,0 +1,21 @@
+import argparse
+import importlib
+from pathlib import Path
+
+from benchmarks.measure import describe_machine
+from tests.servers import serve
+
+USUAL = ["samplers", "answers", "mixture", "files", "floors", "load"]
+ON_REQUEST = ["soak", "peers"]
+
+parser = argparse.ArgumentParser(prog="make bench ARGS=...")
+parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {USUAL} (the default) and {ON_REQUEST}")
+parser.add_argument("--labelled", type=Path, help="a folder of labelled CSV files, for `mixture`")
+options = parser.parse_args()
+
+print(describe_machine())
+for name in options.names or USUAL:
+    module = importlib.import_module(f"benchmarks.{name}")
+    print(f"\n## {module.__doc__.splitlines()[0]}\n", flush=True)
+    with serve() as server:
+        module.run(server, options)

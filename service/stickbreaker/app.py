@@ -1,0 +1,82 @@
+"""Wiring: from settings to an application."""
+
+import importlib
+import pkgutil
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import cache
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
+
+from stickbreaker import __version__, routes
+from stickbreaker.settings import Settings
+from stickbreaker.web import openapi
+from stickbreaker.web.jobs import Jobs
+from stickbreaker.web.metrics import Metrics
+from stickbreaker.web.observer import Observer
+from stickbreaker.web.problems import on_http_error
+from stickbreaker.web.scheduler import Scheduler
+from stickbreaker.web.status import add_status_routes
+
+DESCRIPTION = """\
+The Dirichlet process as a stateless service. Every job is a pure function of its request, and a `seed`
+reproduces it. Set `Accept` to get NDJSON, Arrow or a picture in place of JSON."""
+TAGS = {
+    "prior": "Drawing from the prior.",
+    "learning": "Learning from data.",
+    "clustering": "The Dirichlet-process Gaussian mixture.",
+    "files": "The same jobs, on CSV files.",
+    "service": "The service itself.",
+}
+
+# Importing the routes compiles every kernel, or loads it from the cache.
+JOBS: list[Jobs] = [
+    importlib.import_module(f"{routes.__name__}.{module.name}").jobs
+    for module in pkgutil.iter_modules(routes.__path__)
+]
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    yield
+    app.state.scheduler.close()
+    app.state.metrics.close()
+
+
+def create_app(settings: Settings) -> FastAPI:
+    app = FastAPIOffline(
+        title="stickbreaker",
+        version=__version__,
+        description=DESCRIPTION,
+        openapi_tags=[{"name": name, "description": text} for name, text in TAGS.items()],
+        redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
+        generate_unique_id_function=lambda route: route.name,
+        separate_input_output_schemas=False,
+        exception_handlers={HTTPException: on_http_error},
+        lifespan=_lifespan,
+    )
+    app.state.metrics = Metrics()
+    app.state.scheduler = Scheduler(settings.limits, app.state.metrics)
+    app.state.api_key = settings.api_key.get_secret_value().encode() if settings.api_key else None
+
+    for group in sorted(JOBS, key=lambda group: list(TAGS).index(group.tag)):
+        for job in group.jobs:
+            job.add_to(app, group.tag)
+    add_status_routes(app)
+
+    if settings.cors_origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=settings.cors_origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["Authorization", "X-Request-ID"],
+            expose_headers=["Retry-After", "X-Request-ID", "X-Seed"],
+        )
+    app.add_middleware(Observer, metrics=app.state.metrics)
+    generated = app.openapi
+    app.openapi = cache(lambda: openapi.complete(generated()))  # type: ignore[method-assign]
+    return app

@@ -1,0 +1,1 @@
+"""Bytes in and out: JSON and CSV in; JSON, NDJSON and Arrow out."""

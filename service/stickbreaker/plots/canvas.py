@@ -1,0 +1,104 @@
+"""The surface that a job's picture is drawn on.
+
+Pictures only call methods of the figure that they are handed, so Matplotlib, which is slow to import,
+is left until the first one is asked for.
+"""
+
+import io
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from stickbreaker.core.draws import Block, Draws
+from stickbreaker.core.errors import InputError
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
+BLUE, ORANGE, GREEN, RED, PURPLE, SKY, YELLOW = COLOURS = (
+    "#0072B2",
+    "#E69F00",
+    "#009E73",
+    "#D55E00",
+    "#CC79A7",
+    "#56B4E9",
+    "#B8A000",
+)
+INK, GREY = "#222222", "#8A8A8A"
+MOST_DRAWS = 500
+MOST_NUMBERS = 200_000
+_STYLE = {
+    "text.parse_math": False,  # users' labels stay text
+    "font.size": 10,
+    "axes.titlesize": 11,
+    "axes.titlelocation": "left",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.formatter.limits": (-4, 7),
+    "legend.frameon": False,
+    "legend.fontsize": 9,
+    "agg.path.chunksize": 10_000,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "stickbreaker",  # the same request gives the same bytes
+}
+_ONE_AT_A_TIME = threading.Lock()  # Matplotlib's settings and font cache are global
+
+
+@dataclass(frozen=True)
+class Canvas:
+    """`columns` names the data's columns, where the request did."""
+
+    figure: "Figure"
+    draws: Draws | None
+    columns: list[str]
+
+    def axes(self, title: str, x_label: str = "", y_label: str = "") -> "Axes":
+        """One panel that fills the picture."""
+        self.figure.subplots_adjust(left=0.11, right=0.97, bottom=0.13, top=0.9)
+        return self.figure.add_subplot(title=title, xlabel=x_label, ylabel=y_label)
+
+    def first_draws(self, most: int) -> list[dict[str, Any]]:
+        """Up to `most` of the draws that were asked for, each as a mapping from field to value."""
+        if self.draws is None:
+            return []
+        draws = few(self.draws, most)
+        blocks = map(draws.block, draws.block_numbers)
+        return [dict(zip(block, draw, strict=True)) for block in blocks for draw in _rows(block)]
+
+    def required_draws(self, most: int) -> list[dict[str, Any]]:
+        if draws := self.first_draws(most):
+            return draws
+        raise InputError("draws", "This picture shows a draw. Use 1 or more.")
+
+
+def _rows(block: Block) -> Iterator[list[Any]]:
+    columns = list(block.values())
+    return ([column[number] for column in columns] for number in range(len(columns[0])))
+
+
+Picture = Callable[[Canvas], None]
+
+
+def few(draws: Draws, most: int = MOST_DRAWS) -> Draws:
+    """As many of the draws as any picture shows."""
+    size = draws.sampler.size
+    affordable = max(1, int(MOST_NUMBERS / (1 + size.numbers + size.labels)))
+    return replace(draws, count=min(draws.count, most, affordable))
+
+
+def render(picture: Picture, fields: dict[str, Any], draws: Draws | None, *, is_svg: bool) -> Iterator[bytes]:
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    columns = fields["source"]["columns"] if "source" in fields else []
+    options = (
+        {"format": "svg", "metadata": {"Date": None}} if is_svg else {"pil_kwargs": {"compress_level": 2}}
+    )
+    with _ONE_AT_A_TIME, matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
+        figure = Figure(figsize=(7.2, 4.4), dpi=150)
+        picture(Canvas(figure, draws, columns))
+        figure.savefig(image := io.BytesIO(), **options)  # type: ignore[arg-type]
+    yield image.getvalue()

@@ -1,0 +1,105 @@
+"""Marks that several pictures use. Each draws no more than a picture can show, however much it is given."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from stickbreaker.core.arrays import Floats, Ints
+from stickbreaker.core.distributions import Distribution
+from stickbreaker.core.errors import InputError
+from stickbreaker.core.streams import stream
+from stickbreaker.core.values import Values
+from stickbreaker.plots.canvas import BLUE, INK
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+COLUMNS = 900  # about one for each pixel across a panel
+MOST_BARS = 16
+
+
+def text(label: Any, length: int = 26) -> str:
+    """A user's label or value on one short line, without the control characters that SVG forbids."""
+    if isinstance(label, np.ndarray):
+        label = f"({', '.join(f'{number:.3g}' for number in label[:8])})"
+    elif isinstance(label, float):
+        label = f"{label:.10g}"
+    shown = "".join(letter if letter.isprintable() else " " for letter in label[: length + 1])
+    return shown if len(shown) <= length else shown[: length - 1] + "…"
+
+
+def process(alpha: float, discount: float = 0) -> str:
+    return f"alpha {alpha:,.6g}" + (f", discount {discount:.3g}" if discount else "")
+
+
+def percent(level: float) -> str:
+    return f"{100 * level:.4g}%"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def span(*numbers: Any, margin: float = 0.05) -> tuple[float, float]:
+    """Axis limits that hold all of these numbers, and have a width that Matplotlib can divide."""
+    every = np.concatenate([np.ravel(part) for part in numbers])
+    low, high = float(every.min()), float(every.max())
+    if max(-low, high) > 1e300:
+        raise InputError("", "Values beyond 1e300 cannot be drawn. Ask for JSON, or change the units.")
+    pad = margin * (high - low)
+    if pad <= 1e-13 * max(-low, high, 1e-270):
+        pad = 0.05 * abs(high) if abs(high) > 1e-270 else 1.0
+    return low - pad, high + pad
+
+
+def bulk(base: Distribution, tail: float = 0.002) -> Floats:
+    """Where nearly all of a law on numbers lies. Tails that would squeeze its body to a sliver are cut."""
+    sample = base.sample(stream(0), 4000)
+    low, first, third, high = np.quantile(sample, [tail, 0.25, 0.75, 1 - tail], method="nearest")
+    if base.has_atoms:
+        return np.array([low, high])
+    with np.errstate(over="ignore"):
+        return np.array([max(low, first - 8 * (third - first)), min(high, third + 8 * (third - first))])
+
+
+def spaced(n: int, most: int = COLUMNS) -> Ints:
+    """At most `most` indices below n, evenly spread."""
+    return np.linspace(0, n - 1, min(n, most)).astype(np.int64)
+
+
+def largest(weights: Floats, most: int = MOST_BARS) -> Ints:
+    """The indices of the largest weights, largest first."""
+    top = np.argpartition(-weights, most)[:most] if len(weights) > most else np.arange(len(weights))
+    return top[np.lexsort((top, -weights[top]))]
+
+
+def stems(
+    axes: "Axes", places: Floats, heights: Floats, limits: tuple[float, float], label: str = ""
+) -> None:
+    """A line up from each place: the tallest, where several fall on one pixel."""
+    low, high = limits
+    inside = np.flatnonzero((low <= places) & (places <= high))
+    columns = ((places[inside] - low) / (high - low) * COLUMNS).astype(np.int64)
+    tallest = np.zeros(COLUMNS + 1)
+    np.maximum.at(tallest, columns, heights[inside])
+    shown = inside[heights[inside] == tallest[columns]]
+    shown = shown[np.unique(columns[heights[inside] == tallest[columns]], return_index=True)[1]]
+    axes.vlines(places[shown], 0, heights[shown], color=BLUE, linewidth=1.2, label=label)
+    if len(shown) < 200:
+        axes.plot(places[shown], heights[shown], "o", color=BLUE, markersize=3, clip_on=False)
+    axes.set(xlim=limits, ylim=(0, 1.08 * tallest.max() or 1))
+
+
+def bars(axes: "Axes", labels: Values | list[str], lengths: Floats, colours: Any = BLUE) -> None:
+    """Labelled horizontal bars, from the top down."""
+    names = [text(label) for label in labels]
+    axes.barh(range(len(names)), lengths, height=0.7, color=colours)
+    axes.set_yticks(range(len(names)), names)
+    axes.set_ylim(max(len(names), 4) - 0.4, -0.6)
+    axes.tick_params(axis="y", length=0)
+    axes.figure.subplots_adjust(left=max(0.11, 0.04 + 0.0115 * max(map(len, names))))
+
+
+def whiskers(axes: "Axes", lower: Floats, upper: Floats, level: float) -> None:
+    """An interval on each of the bars."""
+    axes.hlines(range(len(lower)), lower, upper, color=INK, linewidth=1.4, label=f"{percent(level)} interval")

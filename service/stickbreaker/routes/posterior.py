@@ -1,0 +1,85 @@
+"""The posterior and the prediction."""
+
+from functools import partial
+
+import numpy as np
+
+from stickbreaker.core.composite import require_values
+from stickbreaker.core.dirichlet import beta_laws
+from stickbreaker.core.draws import Draws
+from stickbreaker.core.posterior import PosteriorMeasures, update
+from stickbreaker.core.predictive import Futures, next_value
+from stickbreaker.core.work import Work
+from stickbreaker.formats.json_out import Records
+from stickbreaker.plots import posterior as plots
+from stickbreaker.schemas.bases import describe
+from stickbreaker.schemas.parts import base_or_unseen, cell_columns, check_tolerance
+from stickbreaker.schemas.posterior import PosteriorReply, PosteriorRequest, PredictReply, PredictRequest
+from stickbreaker.settings import Limits
+from stickbreaker.web.cost import cost_of_cells, cost_of_values
+from stickbreaker.web.jobs import Jobs
+from stickbreaker.web.plan import Answer, Plan
+
+jobs = Jobs("learning")
+
+
+@jobs.post("/posterior", PosteriorReply)
+def posterior(request: PosteriorRequest, limits: Limits) -> Plan:
+    """Update a Dirichlet process with observations.
+
+    The reply's `alpha` and `base` are a prior: send them, with only new observations and no discount,
+    wherever `base` is accepted.
+    """
+    data, prior = request.tally(), base_or_unseen(request.alpha, request.base)
+    learned = update(request.alpha, prior, data)
+    cells = request.partition(learned.alpha, learned.base, data)
+    at = np.empty(0) if request.at is None else request.at
+    tails = learned.tails(at)
+    if request.draws:
+        require_values(learned.base, "A draw")
+        check_tolerance(learned.rest_alpha, 0, request.tolerance, limits, "lower alpha")
+
+    def answer(work: Work) -> Answer:
+        fields = {
+            "alpha": learned.alpha,
+            "base": describe(learned.base),
+            "n": data.n,
+            "prior_weight": request.alpha / learned.alpha,
+            "cells": Records(cell_columns(cells, request.level, work) if cells else {}),
+            "cdf": Records({"at": at, **vars(beta_laws(learned.alpha, *tails, request.level, work))}),
+            "seed": request.seed,
+            "warnings": [],
+        }
+        return Answer(fields, partial(plots.band, learned, prior, data, request.level))
+
+    cost = cost_of_cells(len(at) + (len(cells.masses) if cells else 0)) + cost_of_values(learned.atoms.values)
+    return Plan(answer, cost, request.draws_of(PosteriorMeasures(learned, request.tolerance)))
+
+
+@jobs.post("/predict", PredictReply)
+def predict(request: PredictRequest) -> Plan:
+    """Give the probability of each value coming next, and draw whole futures.
+
+    A draw is the next `steps` values, each conditioned on those before it.
+    """
+    prior = base_or_unseen(request.alpha, request.base, request.discount)
+    learned = update(request.alpha, prior, request.tally(), request.discount)
+    below, _ = learned.tails(np.empty(0) if request.at is None else request.at)
+    count = request.draws if request.steps else 0
+    if count:
+        require_values(learned.base, "A draw")
+
+    def answer(work: Work) -> Answer:
+        probabilities, new_probability = next_value(learned)
+        fields = {
+            "values": learned.atoms.values,
+            "probabilities": probabilities,
+            "new_probability": new_probability,
+            "cdf": below,
+            "seed": request.seed,
+            "warnings": [],
+        }
+        return Answer(fields, partial(plots.next_value, learned, probabilities, new_probability))
+
+    draws = Draws(Futures(learned, request.steps), request.seed, request.first_draw, count)
+    return Plan(answer, cost_of_values(learned.atoms.values), draws)

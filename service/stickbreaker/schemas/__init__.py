@@ -1,0 +1,1 @@
+"""The wire format. Each constraint is written once, as a type."""

@@ -1,0 +1,86 @@
+"""Fields that several jobs share."""
+
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
+
+from stickbreaker.core.errors import InputError
+from stickbreaker.core.streams import fresh_seed
+from stickbreaker.schemas.arrays import LARGEST_EXACT
+from stickbreaker.schemas.model import Reply, check_limit, limited, limits_of
+
+LARGEST_ALPHA = 1e100
+
+
+def _whole(value: Any) -> Any:
+    """JSON has one kind of number, so 1e6 and 5.0 are whole."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _short(text: str, info: ValidationInfo) -> str:
+    check_limit(limits_of(info), "max_string_bytes", len(text.encode()), unit=" bytes")
+    return text
+
+
+def whole(**constraints: Any) -> Any:
+    """The metadata of an integer. The bounds come first so that they reach the JSON schema."""
+    return Field(**constraints, json_schema_extra={"format": "int64"})
+
+
+WHOLE = BeforeValidator(_whole)
+
+Alpha = Annotated[
+    float,
+    Field(gt=-1, le=LARGEST_ALPHA, description="Concentration: above 0, or above -discount with a discount."),
+]
+AlphaOrZero = Annotated[
+    float,
+    Field(
+        ge=0,
+        le=LARGEST_ALPHA,
+        description="Concentration. 0 is the Bayesian bootstrap, which needs an observation and no base.",
+    ),
+]
+Discount = Annotated[float, Field(ge=0, lt=1, description="Pitman-Yor discount; 0 is the Dirichlet process.")]
+Level = Annotated[float, Field(gt=0, lt=1, description="The mass of every equal-tailed interval.")]
+Tolerance = Annotated[
+    float, Field(gt=0, lt=1, description="Breaking stops once the mass left is at most this.")
+]
+Seed = Annotated[
+    int,
+    whole(ge=0, lt=LARGEST_EXACT, description="Fixes the result. The server picks one if it is omitted."),
+    WHOLE,
+]
+FRESH_SEED: Any = Field(default_factory=fresh_seed)
+DrawCount = Annotated[int, whole(ge=0, le=LARGEST_EXACT, description="How many independent draws."), WHOLE]
+FirstDraw = Annotated[
+    int,
+    whole(ge=0, lt=LARGEST_EXACT, description="The number of the first draw. Shard a large job by this."),
+    WHOLE,
+]
+DrawLength = Annotated[int, whole(ge=1), WHOLE, limited("max_draw_size")]
+Name = Annotated[str, AfterValidator(_short)]
+Long = Annotated[int, whole()]  # an integer in a reply that may pass 2^31
+
+
+def check_alpha(alpha: float, discount: float) -> None:
+    if alpha <= -discount:
+        bound = f"-discount, which is {-discount:g}" if discount else "0"
+        raise InputError("alpha", f"Use a number above {bound}.")
+
+
+class DataWarning(Reply):
+    """Something that the data cannot support."""
+
+    code: str
+    message: str
+
+
+class Summary(Reply):
+    """A posterior quantity. `mean` and `std` are null where they do not exist."""
+
+    mean: float | None
+    std: float | None
+    median: float
+    lower: float
+    upper: float

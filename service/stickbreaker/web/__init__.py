@@ -1,0 +1,1 @@
+"""What every route shares: bodies, problems, scheduling, streaming, keys, logs and metrics."""

@@ -1,0 +1,35 @@
+"""Dropping stalled clients, which ASGI gives an application no way to do."""
+
+import asyncio
+from typing import Any
+
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+CHECKS = 4  # in each `stall_seconds`
+
+
+class WatchedConnection(HttpToolsProtocol):
+    """Aborts a connection that neither reads its reply nor finishes its headers."""
+
+    stall_seconds = 30.0
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._drains = 0
+        self._check(None, 0)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._timer.cancel()
+        super().connection_lost(exc)
+
+    def resume_writing(self) -> None:
+        self._drains += 1
+        super().resume_writing()
+
+    def _check(self, before: Any, idle_checks: int) -> None:
+        now = (self.cycle, self._drains, self.transport.get_write_buffer_size())
+        is_clients_turn = self.flow.write_paused or self.cycle is None or self.cycle.response_complete
+        idle_checks = idle_checks + 1 if is_clients_turn and now == before else 0
+        self._timer = self.loop.call_later(self.stall_seconds / CHECKS, self._check, now, idle_checks)
+        if idle_checks == CHECKS:
+            self.transport.abort()  # `close` would wait for the client to read what is buffered

@@ -1,0 +1,85 @@
+"""What a job will take, estimated from the request and never from a clock, so refusals are repeatable."""
+
+import math
+from dataclasses import dataclass
+
+from stickbreaker.core.draws import Draws
+from stickbreaker.core.values import Values
+from stickbreaker.schemas.model import OverLimitError
+from stickbreaker.settings import MIB, Limits
+
+
+@dataclass(frozen=True)
+class Cost:
+    """`field`, now at `size`, is what the cost grows with: a refusal says what size of it would fit."""
+
+    seconds: float = 0
+    memory: float = 0
+    reply_bytes: float = 0
+    field: str = ""
+    size: float = 0
+
+    def __add__(self, other: "Cost") -> "Cost":
+        dearer = max(self, other, key=lambda cost: cost.seconds)
+        return Cost(
+            self.seconds + other.seconds,
+            self.memory + other.memory,
+            self.reply_bytes + other.reply_bytes,
+            dearer.field,
+            dearer.size,
+        )
+
+    def check(self, limits: Limits) -> None:
+        excess, name, need = max(
+            (self.seconds / limits.max_request_seconds, "max_request_seconds", "seconds of computing"),
+            (self.memory / limits.max_request_memory_bytes, "max_request_memory_bytes", "bytes of memory"),
+            (self.reply_bytes / limits.max_reply_bytes, "max_reply_bytes", "bytes of reply"),
+        )
+        if excess <= 1:
+            return
+        limit = getattr(limits, name)
+        advice = f"This needs about {excess * limit:,.0f} {need}, and the limit `{name}` is {limit:,.0f}. "
+        fits = math.floor(0.97 * self.size / excess)
+        if fits < 1 or (self.field == "draws" and name == "max_request_memory_bytes"):
+            raise OverLimitError("", advice + f"Ask for something {math.ceil(excess):,} times smaller.")
+        sharding = ", and fetch the rest with first_draw" if self.field == "draws" else ""
+        raise OverLimitError(self.field, advice + f"About {fits:,} would fit{sharding}.")
+
+
+def block_memory(draws: Draws) -> float:
+    """One block's arrays, their working copies, and the bytes on their way out."""
+    size = draws.sampler.size
+    arrays = min(draws.per_block, draws.first + draws.count) * (20 * size.numbers + 9 * size.labels)
+    return arrays + min(3 * arrays, 4 * MIB)
+
+
+def blocks_ahead(draws: Draws | None, threads: int) -> int:
+    """How many blocks are computed at once: enough for the threads, unless they are large."""
+    if draws is None or len(draws.block_numbers) < 2:
+        return 1
+    return max(1, min(threads + 1, len(draws.block_numbers), int(48 * MIB / block_memory(draws))))
+
+
+def cost_of_draws(draws: Draws, *, is_binary: bool, threads: int) -> Cost:
+    if draws.count == 0:
+        return Cost()
+    size = draws.sampler.size
+    number_bytes, keys = (8, 12) if is_binary else (20, 30)
+    computed = draws.count + draws.first % draws.per_block
+    return Cost(
+        seconds=computed * (60e-9 * (1 + size.numbers) + 12e-9 * size.labels),
+        memory=block_memory(draws) * blocks_ahead(draws, threads),
+        reply_bytes=draws.count * (keys + number_bytes * size.numbers + 4 * size.labels),
+        field="draws",
+        size=draws.count,
+    )
+
+
+def cost_of_cells(n_cells: int) -> Cost:
+    """Exact Beta laws: two inversions and an object each."""
+    return Cost(seconds=1e-5 * n_cells, memory=200 * n_cells, reply_bytes=200 * n_cells)
+
+
+def cost_of_values(values: Values) -> Cost:
+    """Listing values, each with a weight."""
+    return Cost(seconds=1e-7 * values.size, memory=24 * values.size, reply_bytes=40 * values.size)

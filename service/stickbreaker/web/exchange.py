@@ -1,0 +1,142 @@
+"""One request to a job, from bytes to bytes: body, schema, cost, core, encoder."""
+
+import hmac
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
+
+from stickbreaker.core.work import StoppedError
+from stickbreaker.formats import replies
+from stickbreaker.formats.replies import ARROW, EVENTS, JSON, NDJSON, PNG, SVG, Part
+from stickbreaker.plots import canvas
+from stickbreaker.settings import MIB, Limits
+from stickbreaker.web import negotiation
+from stickbreaker.web.bodies import receive_body
+from stickbreaker.web.cost import Cost, blocks_ahead, cost_of_draws
+from stickbreaker.web.logs import log_failure
+from stickbreaker.web.plan import Plan
+from stickbreaker.web.problems import INTERNAL, ProblemError, problem_of
+from stickbreaker.web.scheduler import Scheduler, Ticket
+from stickbreaker.web.streaming import Outlet, stream
+
+PLANNING_SECONDS_A_BYTE = 2e-8
+PICTURE = Cost(seconds=0.2, memory=12 * MIB)
+PROGRESS_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class Operation:
+    """`plan` reads a body, given its content type; it returns the plan and the seed, if the job has one."""
+
+    plan: Callable[[bytes, str, Limits], tuple[Plan, int | None]]
+    memory_to_read: Callable[[bytes], int]
+    formats: tuple[str, ...]
+
+
+class Exchange(Response):
+    """Stands as FastAPI's response and does all the work, so that one scope holds the request's ticket."""
+
+    def __init__(self, operation: Operation) -> None:
+        self.operation = operation
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        state = scope["app"].state
+        scheduler: Scheduler = state.scheduler
+        ticket, outlet = Ticket(scheduler, receive), Outlet(send, [(b"vary", b"Accept")])
+        headers = dict(scope["headers"])
+        try:
+            _authorize(headers.get(b"authorization", b""), state.api_key)
+            media_type = negotiation.choose(
+                headers.get(b"accept", b"").decode("latin-1"), self.operation.formats
+            )
+            plan, seed, kept = await self._read(headers, receive, ticket, scheduler)
+            _admit(plan, media_type, kept, ticket, scheduler)
+            outlet.headers.append((b"content-type", media_type.encode()))
+            if seed is not None:
+                outlet.headers.append((b"x-seed", b"%d" % seed))
+            await _reply(plan, media_type, ticket, outlet)
+        except StoppedError:
+            pass  # the client has left
+        except Exception as error:
+            problem = problem_of(error)
+            if problem is None or outlet.started:
+                raise  # once started, the server breaks the transfer, so it cannot pass for a whole reply
+            await problem.response(scope, receive, send)
+        finally:
+            await ticket.close()
+
+    async def _read(
+        self, headers: dict[bytes, bytes], receive: Receive, ticket: Ticket, scheduler: Scheduler
+    ) -> tuple[Plan, int | None, float]:
+        """The plan, its seed, and the memory that it keeps of the request."""
+        limits = scheduler.limits
+        body = await receive_body(receive, int(headers.get(b"content-length", 0)), ticket, limits)
+        ticket.enter(scheduler.body_lanes, len(body) * PLANNING_SECONDS_A_BYTE)
+        memory = await ticket.run(self.operation.memory_to_read, body)
+        Cost(memory=memory).check(limits)
+        ticket.hold(memory)
+        content_type = headers.get(b"content-type", b"").decode("latin-1")
+        plan, seed = await ticket.run(self.operation.plan, body, content_type, limits)
+        return plan, seed, memory / 2
+
+
+def _authorize(header: bytes, api_key: bytes | None) -> None:
+    if api_key is None:
+        return
+    scheme, _, token = header.partition(b" ")
+    if scheme.lower() != b"bearer" or not hmac.compare_digest(token.strip(), api_key):
+        detail = "Send the header `Authorization: Bearer <key>`."
+        raise ProblemError("unauthorized", detail, headers={"WWW-Authenticate": "Bearer"})
+
+
+def _admit(plan: Plan, media_type: str, kept: float, ticket: Ticket, scheduler: Scheduler) -> None:
+    cost, draws, is_picture = plan.cost, plan.draws, media_type in (PNG, SVG)
+    if draws:
+        shown = canvas.few(draws) if is_picture else draws
+        cost += cost_of_draws(shown, is_binary=media_type == ARROW, threads=scheduler.limits.threads)
+    cost.check(scheduler.limits)
+    if is_picture:
+        cost += replace(PICTURE, memory=PICTURE.memory + 8 * cost.reply_bytes * bool(draws))
+    ticket.hold(kept + cost.memory)
+    ticket.enter(scheduler.job_lanes, cost.seconds)
+
+
+async def _reply(plan: Plan, media_type: str, ticket: Ticket, outlet: Outlet) -> None:
+    parts: Iterator[Part]
+    if media_type == EVENTS:
+        parts = iter([await _report_progress(plan, ticket, outlet)])
+    elif plan.draws and media_type in (NDJSON, ARROW):
+        parts = (replies.as_ndjson if media_type == NDJSON else replies.as_arrow)(plan.draws)
+    elif media_type == JSON:
+        answer = await ticket.run(plan.answer, ticket.work)
+        parts = replies.as_json(answer.fields, plan.draws)
+    else:
+        answer = await ticket.run(plan.answer, ticket.work)
+        parts = iter([canvas.render(answer.picture, answer.fields, plan.draws, is_svg=media_type == SVG)])
+    await stream(parts, blocks_ahead(plan.draws, ticket.work.threads), ticket, outlet)
+
+
+async def _report_progress(plan: Plan, ticket: Ticket, outlet: Outlet) -> Part:
+    """Send `progress` events while the answer is computed, and return the last event."""
+    outlet.headers += [(b"cache-control", b"no-cache"), (b"x-accel-buffering", b"no")]
+    latest: list[dict[str, Any] | None] = [None]
+    ticket.work.report = lambda done, total: latest.__setitem__(0, {"done": done, "total": total})
+    future, sent, has_ended = ticket.submit(plan.answer, ticket.work), None, False
+    while not has_ended:
+        await ticket.wait(future, PROGRESS_SECONDS)
+        has_ended = future.done()
+        if (progress := latest[0]) != sent:
+            await outlet.write(b"".join(replies.as_event("progress", sent := progress)))
+    try:
+        return replies.as_event("result", (await ticket.result(future)).fields)
+    except StoppedError:
+        raise
+    except Exception as error:
+        if not outlet.started:
+            raise
+        if (problem := problem_of(error)) is None:
+            log_failure(error)
+        return replies.as_event("error", (problem or INTERNAL).fields)

@@ -1,0 +1,30 @@
+"""What a route hands back: the cost of its job, and how to compute the answer once it is admitted."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from stickbreaker.core.draws import Draws
+from stickbreaker.core.work import Work
+from stickbreaker.plots.canvas import Picture
+from stickbreaker.web.cost import Cost
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`fields` is the JSON reply but for its draws. It may hold arrays, dataclasses and `Records`."""
+
+    fields: dict[str, Any]
+    picture: Picture
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Making a plan takes time in step with the request's length; anything slower belongs in `answer`.
+
+    `cost` is that of `answer`. The cost of `draws` is added for the format that they are sent in.
+    """
+
+    answer: Callable[[Work], Answer]
+    cost: Cost = Cost()
+    draws: Draws | None = None

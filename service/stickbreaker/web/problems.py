@@ -1,0 +1,118 @@
+"""Every error in one shape: RFC 9457 problem details, with what to change."""
+
+from dataclasses import dataclass, field
+from http import HTTPStatus
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+
+from stickbreaker.core.errors import InputError
+from stickbreaker.formats.json_in import NotJsonError
+from stickbreaker.formats.json_out import dumps
+from stickbreaker.schemas.model import MOST_ERRORS, OverLimitError
+
+PROBLEM_JSON = "application/problem+json"
+KINDS = {
+    "unreadable": (400, "The body cannot be read"),
+    "unauthorized": (401, "The API key is missing or wrong"),
+    "not-found": (404, "There is nothing at this path"),
+    "method-not-allowed": (405, "This path does not take this method"),
+    "not-acceptable": (406, "There is no such reply format"),
+    "stalled": (408, "The body stopped arriving"),
+    "body-too-large": (413, "The body is too large"),
+    "invalid": (422, "The request is not valid"),
+    "over-limit": (422, "The request is too large"),
+    "internal": (500, "The server failed"),
+    "busy": (503, "The server is busy"),
+}
+_ADVICE = {  # in place of Pydantic's words, where those speak of Python
+    "missing": "This field is required.",
+    "finite_number": "Use a finite number, not NaN or infinity.",
+    "float_type": "Use a number.",
+    "int_type": "Use a whole number.",
+    "string_type": "Use a string.",
+    "list_type": "Use a list.",
+    "model_type": "Use a JSON object.",
+    "model_attributes_type": 'Use a JSON object, such as {{"type": "normal"}}.',
+    "union_tag_not_found": 'Give a `type`, such as {{"type": "normal"}}.',
+    "union_tag_invalid": "Use one of these as `type`: {expected_tags}.",
+    "greater_than": "Use a number above {gt:.16g}.",
+    "greater_than_equal": "Use {ge:.16g} or more.",
+    "less_than": "Use a number below {lt:.16g}.",
+    "less_than_equal": "Use {le:.16g} or less.",
+    "too_short": "Give at least {min_length}.",
+}
+
+
+@dataclass
+class ProblemError(Exception):
+    kind: str
+    detail: str
+    errors: list[dict[str, str]] = field(default_factory=list)
+    headers: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        status, title = KINDS[self.kind]
+        kind = f"/problems/{self.kind}"
+        return {"type": kind, "title": title, "status": status, "detail": self.detail, "errors": self.errors}
+
+    @property
+    def response(self) -> Response:
+        return Response(dumps(self.fields), KINDS[self.kind][0], self.headers, PROBLEM_JSON)
+
+
+def _about_fields(faults: list[InputError]) -> ProblemError:
+    first = faults[0]
+    detail = f"{first.field}: {first.advice}" if first.field else first.advice
+    if len(faults) > 1:
+        detail += " More is listed in `errors`."
+    errors = [{"pointer": f"#/{fault.field}".removesuffix("/"), "detail": fault.advice} for fault in faults]
+    return ProblemError("over-limit" if isinstance(first, OverLimitError) else "invalid", detail, errors)
+
+
+def _fault(error: ErrorDetails, document: Any) -> InputError:
+    """Pydantic's error with our advice, and a path without the tags of the unions that it passed through."""
+    path, node = [], document
+    for key in error["loc"]:
+        if isinstance(node, dict) and key not in node and key == node.get("type"):
+            continue
+        path.append(str(key)[:80].replace("~", "~0").replace("/", "~1"))
+        node = node.get(key) if isinstance(node, dict) else node[key] if isinstance(node, list) else None  # type: ignore[index]
+    context = error.get("ctx", {})
+    if isinstance(cause := context.get("error"), InputError):
+        return type(cause)("/".join(filter(None, [*path, cause.field])), cause.advice)
+    if error["type"] == "extra_forbidden" and isinstance(error["input"], str):
+        return InputError("/".join(path), error["input"])
+    if error["type"] in _ADVICE:
+        return InputError("/".join(path), _ADVICE[error["type"]].format_map(context))
+    return InputError("/".join(path), error["msg"].removeprefix("Value error, ").rstrip(".") + ".")
+
+
+def invalid(error: ValidationError, document: Any) -> ProblemError:
+    return _about_fields([_fault(each, document) for each in error.errors(include_url=False)[:MOST_ERRORS]])
+
+
+def problem_of(error: Exception) -> ProblemError | None:
+    """The problem that an exception stands for; None if it is the server's own fault."""
+    if isinstance(error, InputError):
+        return _about_fields([error])
+    if isinstance(error, NotJsonError):
+        return ProblemError("unreadable", f'Send one JSON object, such as {{"alpha": 1}}. Here: {error}.')
+    return error if isinstance(error, ProblemError) else None
+
+
+INTERNAL = ProblemError("internal", "This is a fault of the server. Report it with the X-Request-ID header.")
+
+
+async def on_http_error(request: Request, error: Exception) -> Response:
+    """The router's own refusals."""
+    assert isinstance(error, HTTPException)
+    headers = dict(error.headers or {})
+    if error.status_code == HTTPStatus.METHOD_NOT_ALLOWED:
+        return ProblemError("method-not-allowed", f"Use {headers.get('Allow', 'GET')}.", [], headers).response
+    return ProblemError("not-found", "The paths are listed at /docs.").response

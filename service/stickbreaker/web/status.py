@@ -1,0 +1,25 @@
+"""Routes about the service itself. They need no key."""
+
+from fastapi import FastAPI, Request, Response
+from prometheus_client import CONTENT_TYPE_LATEST
+
+from stickbreaker import __version__
+from stickbreaker.schemas.service import Health
+from stickbreaker.settings import Limits
+
+
+def add_status_routes(app: FastAPI) -> None:
+    @app.get("/health", tags=["service"], summary="Check readiness")
+    async def health() -> Health:
+        """Answers once every kernel is loaded, however busy the server is."""
+        return Health(status="ok", version=__version__)
+
+    @app.get("/limits", tags=["service"], summary="List the limits in force")
+    async def limits(request: Request) -> Limits:
+        """Each is set by an environment variable, STICKBREAKER_<NAME>."""
+        in_force: Limits = request.app.state.scheduler.limits
+        return in_force
+
+    @app.get("/metrics", include_in_schema=False)
+    async def metrics(request: Request) -> Response:
+        return Response(request.app.state.metrics.exposition(), media_type=CONTENT_TYPE_LATEST)

@@ -1,0 +1,61 @@
+"""Sending a reply no faster than its client reads it."""
+
+import asyncio
+from collections import deque
+from collections.abc import Iterator
+from itertools import islice
+
+from starlette.types import Send
+
+from stickbreaker.formats.replies import Part
+from stickbreaker.web.scheduler import Ticket
+
+CHUNK_BYTES = 2**21
+
+
+class Outlet:
+    """The response to one request. It starts with its first bytes, so a refusal can still come before them."""
+
+    def __init__(self, send: Send, headers: list[tuple[bytes, bytes]]) -> None:
+        self._send = send
+        self.headers = headers
+        self.started = False
+
+    async def write(self, chunk: bytes, *, is_last: bool = False) -> None:
+        if not self.started:
+            self.started = True
+            if is_last:
+                self.headers.append((b"content-length", b"%d" % len(chunk)))
+            await self._send({"type": "http.response.start", "status": 200, "headers": self.headers})
+        await self._send({"type": "http.response.body", "body": chunk, "more_body": not is_last})
+
+
+def _take(part: Part) -> tuple[bytes, bool]:
+    """The next chunk of a part, and whether the part has ended."""
+    pieces, size = [], 0
+    for piece in part:
+        pieces.append(piece)
+        size += len(piece)
+        if size >= CHUNK_BYTES:
+            return b"".join(pieces), False
+    return b"".join(pieces), True
+
+
+async def stream(parts: Iterator[Part], ahead: int, ticket: Ticket, outlet: Outlet) -> None:
+    """Send the parts in order, computing `ahead` of them at once. Each holds at most one chunk in waiting."""
+    window: deque[tuple[Part, asyncio.Future[tuple[bytes, bool]]]] = deque()
+
+    def refill() -> None:
+        window.extend((part, ticket.submit(_take, part)) for part in islice(parts, ahead - len(window)))
+
+    refill()
+    if not window:
+        await outlet.write(b"", is_last=True)
+    while window:
+        part, future = window.popleft()
+        chunk, has_ended = await ticket.result(future)
+        if has_ended:
+            refill()
+        else:
+            window.appendleft((part, ticket.submit(_take, part)))
+        await outlet.write(chunk, is_last=not window)

@@ -1,0 +1,50 @@
+import pytest
+from hypothesis import settings
+from starlette.testclient import TestClient
+
+from stickbreaker.app import create_app
+from stickbreaker.settings import Settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("seeded")
+
+
+class Api(TestClient):
+    """The application in process. Every JSON reply is held to the model that documents it."""
+
+    def __init__(self, **options):
+        super().__init__(create_app(Settings(**options)))
+        self.models = {route.path: getattr(route, "response_model", None) for route in self.app.routes}
+
+    def job(self, path, **body):
+        return self.checked(path, self.post(path, json=body))
+
+    def checked(self, path, response):
+        assert response.status_code == 200, response.text
+        self.models[path].model_validate_json(response.content, strict=True, extra="forbid")
+        return response.json()
+
+    def refusal(self, path, status=422, **body):
+        """The first error's pointer and advice."""
+        return self.problem(self.post(path, json=body), status)
+
+    @staticmethod
+    def problem(response, status=422):
+        assert response.status_code == status, response.text[:500]
+        assert response.headers["content-type"] == "application/problem+json"
+        problem = response.json()
+        assert set(problem) == {"type", "title", "status", "detail", "errors"}
+        first = (problem["errors"] or [{"pointer": None, "detail": problem["detail"]}])[0]
+        return first["pointer"], first["detail"]
+
+
+@pytest.fixture(scope="session")
+def api():
+    with Api() as client:
+        yield client
+
+
+@pytest.fixture
+def api_with():
+    """Makes an application with other settings."""
+    return Api
