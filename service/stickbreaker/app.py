@@ -14,7 +14,7 @@ from starlette.middleware.cors import CORSMiddleware
 from stickbreaker import __version__, routes
 from stickbreaker.settings import Settings
 from stickbreaker.web import openapi
-from stickbreaker.web.jobs import Jobs
+from stickbreaker.web.jobs import Job
 from stickbreaker.web.metrics import Metrics
 from stickbreaker.web.observer import Observer
 from stickbreaker.web.problems import on_http_error
@@ -33,9 +33,10 @@ TAGS = {
 }
 
 # Importing the routes compiles every kernel, or loads it from the cache.
-JOBS: list[Jobs] = [
-    importlib.import_module(f"{routes.__name__}.{module.name}").jobs
+JOBS: list[Job] = [
+    job
     for module in pkgutil.iter_modules(routes.__path__)
+    for job in importlib.import_module(f"{routes.__name__}.{module.name}").jobs.jobs
 ]
 
 
@@ -63,9 +64,8 @@ def create_app(settings: Settings) -> FastAPI:
     app.state.scheduler = Scheduler(settings.limits, app.state.metrics)
     app.state.api_key = settings.api_key.get_secret_value().encode() if settings.api_key else None
 
-    for group in sorted(JOBS, key=lambda group: list(TAGS).index(group.tag)):
-        for job in group.jobs:
-            job.add_to(app, group.tag)
+    for job in sorted(JOBS, key=lambda job: (list(TAGS).index(job.tag), job.path)):
+        job.add_to(app)
     add_status_routes(app)
 
     if settings.cors_origins:

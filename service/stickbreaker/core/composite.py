@@ -3,6 +3,7 @@
 Together they can hold any posterior mean, which is what lets a posterior be sent back as a prior.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -139,6 +140,15 @@ class Mixture(Distribution):
     @property
     def width(self) -> float:
         return max(part.distribution.width for part in self.components)
+
+    @property
+    def moments(self) -> tuple[float, float]:
+        """Of a mixture with no categorical component, by the law of total variance."""
+        parts = [(part.weight, *part.distribution.moments) for part in self.components]
+        mean = sum(weight * own for weight, own, _ in parts)
+        return mean, math.hypot(
+            *(math.sqrt(weight) * math.hypot(std, own - mean) for weight, own, std in parts)
+        )
 
     @property
     def tail_index(self) -> float:

@@ -72,14 +72,14 @@ def beta_laws(alpha: float, inside: Floats, outside: Floats, level: float, work:
     laws, index = np.unique(inside + 1j * outside, return_inverse=True)
 
     def interval(some: Values) -> list[Floats]:
-        return [_beta_quantile(alpha, some.real, some.imag, (1 + side * level) / 2) for side in (-1, 1)]
+        return [beta_quantile(alpha, some.real, some.imag, (1 + side * level) / 2) for side in (-1, 1)]
 
     batches = [laws[start : start + 2000] for start in range(0, len(laws), 2000)]
     lower, upper = np.concatenate(work.map(interval, batches), axis=1)[:, index]
     return BetaLaws(inside, inside * outside / (alpha + 1), lower, upper)
 
 
-def _beta_quantile(alpha: float, inside: Floats, outside: Floats, probability: float) -> Floats:
+def beta_quantile(alpha: float, inside: Floats, outside: Floats, probability: float) -> Floats:
     """SciPy's inverse is slow or fails at extreme parameters, where a limit law is as exact."""
     a, b = alpha * inside, alpha * outside
     small, large = np.minimum(a, b), np.maximum(a, b)

@@ -25,7 +25,7 @@ LARGEST_EXPONENTIAL = 45.0
 
 
 class Distribution(ABC):
-    """A law on numbers, strings or vectors. `cdf` and `sf` are asked only of laws on numbers."""
+    """A law on numbers, strings or vectors. `cdf`, `sf` and `moments` are asked only of laws on numbers."""
 
     type: ClassVar[str]
 
@@ -44,6 +44,11 @@ class Distribution(ABC):
     def pmf(self, points: Values) -> Floats:
         """P(X = x)."""
         return np.zeros(len(points))
+
+    @property
+    def moments(self) -> tuple[float, float]:
+        """The mean and the standard deviation, which are not finite where they do not exist."""
+        raise NotImplementedError
 
     @property
     def kind(self) -> str | None:
@@ -101,6 +106,10 @@ class Normal(Distribution):
     def reach(self) -> float:
         return abs(self.mean) + LARGEST_NORMAL * self.std
 
+    @property
+    def moments(self) -> tuple[float, float]:
+        return self.mean, self.std
+
 
 @dataclass(frozen=True)
 class Uniform(Distribution):
@@ -125,6 +134,10 @@ class Uniform(Distribution):
     def reach(self) -> float:
         return max(self.high - self.low, abs(self.low), abs(self.high))
 
+    @property
+    def moments(self) -> tuple[float, float]:
+        return self.low / 2 + self.high / 2, (self.high - self.low) / math.sqrt(12)
+
 
 @dataclass(frozen=True)
 class Exponential(Distribution):
@@ -143,6 +156,10 @@ class Exponential(Distribution):
     @property
     def reach(self) -> float:
         return LARGEST_EXPONENTIAL / self.rate
+
+    @property
+    def moments(self) -> tuple[float, float]:
+        return 1 / self.rate, 1 / self.rate
 
 
 @dataclass(frozen=True)
@@ -164,6 +181,10 @@ class Gamma(Distribution):
     def reach(self) -> float:
         return (2 * self.shape + LARGEST_NORMAL**2) / self.rate
 
+    @property
+    def moments(self) -> tuple[float, float]:
+        return self.shape / self.rate, math.sqrt(self.shape) / self.rate
+
 
 @dataclass(frozen=True)
 class Beta(Distribution):
@@ -179,6 +200,11 @@ class Beta(Distribution):
 
     def sf(self, points: Floats) -> Floats:
         return special.betaincc(self.a, self.b, np.clip(points, 0, 1))
+
+    @property
+    def moments(self) -> tuple[float, float]:
+        total = self.a + self.b
+        return self.a / total, math.sqrt(self.a / total * self.b / total / (total + 1))
 
 
 @dataclass(frozen=True)
@@ -199,6 +225,12 @@ class Lognormal(Distribution):
     @property
     def reach(self) -> float:
         return float(special.exp2((self.log_mean + LARGEST_NORMAL * self.log_std) / math.log(2)))
+
+    @property
+    def moments(self) -> tuple[float, float]:
+        variance = self.log_std * self.log_std
+        mean = float(special.exp2((self.log_mean + variance / 2) / math.log(2)))
+        return mean, mean * math.sqrt(special.expm1(variance))
 
 
 @dataclass(frozen=True)
@@ -225,6 +257,11 @@ class StudentT(Distribution):
     def reach(self) -> float:
         # A normal is divided by the root of a gamma variate, which can be as small as (2^-53)^(2 / df).
         return abs(self.loc) + self.scale * LARGEST_NORMAL * math.sqrt(special.exp2(106 / self.df))
+
+    @property
+    def moments(self) -> tuple[float, float]:
+        std = self.scale * math.sqrt(self.df / (self.df - 2)) if self.df > 2 else math.inf
+        return self.loc if self.df > 1 else math.nan, std
 
 
 @dataclass(frozen=True)
@@ -254,6 +291,10 @@ class Poisson(Distribution):
     @property
     def reach(self) -> float:
         return 2 * self.rate + LARGEST_NORMAL**2
+
+    @property
+    def moments(self) -> tuple[float, float]:
+        return self.rate, math.sqrt(self.rate)
 
 
 @dataclass(frozen=True)

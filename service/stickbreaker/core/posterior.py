@@ -7,6 +7,7 @@ where G_0 is a fresh process with concentration alpha + K discount. With no disc
 Dirichlet process: DP(alpha + n, (alpha H + sum_j n_j delta(value_j)) / (alpha + n)).
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -46,6 +47,10 @@ class Posterior:
         parts = self.rest.components if self.rest else ()
         rest = [Component(self.rest_alpha * part.weight, part.distribution) for part in parts]
         return mix([*rest, Component(total, Categorical(self.atoms.values, self.atoms.counts / total))])
+
+    @property
+    def base_tail_index(self) -> float:
+        return self.rest.tail_index if self.rest else math.inf
 
     def tails(self, points: Floats) -> tuple[Floats, Floats]:
         """The mean of G at or below, and above, each point."""

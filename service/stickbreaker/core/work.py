@@ -27,7 +27,9 @@ class Work:
         if self.stopped:
             raise StoppedError
 
-    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    def map(
+        self, function: Callable[[Item], Result], items: Iterable[Item], *, worth_threads: bool = True
+    ) -> list[Result]:
         """Apply `function` to each item, in order, on up to `threads` threads, checking before each."""
 
         def checked(item: Item) -> Result:
@@ -35,7 +37,7 @@ class Work:
             return function(item)
 
         items = list(items)
-        if self.threads == 1 or len(items) == 1:
+        if self.threads == 1 or len(items) < 2 or not worth_threads:
             return [checked(item) for item in items]
         with ThreadPoolExecutor(self.threads, threading.current_thread().name) as pool:
             return list(pool.map(checked, items))

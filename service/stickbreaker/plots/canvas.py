@@ -60,6 +60,10 @@ class Canvas:
         self.figure.subplots_adjust(left=0.11, right=0.97, bottom=0.13, top=0.9)
         return self.figure.add_subplot(title=title, xlabel=x_label, ylabel=y_label)
 
+    def title(self, title: str) -> None:
+        """A title over several panels."""
+        self.figure.suptitle(title, x=0.04, y=0.965, horizontalalignment="left", fontsize=11)
+
     def first_draws(self, most: int) -> list[dict[str, Any]]:
         """Up to `most` of the draws that were asked for, each as a mapping from field to value."""
         if self.draws is None:

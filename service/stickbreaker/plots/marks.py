@@ -1,5 +1,6 @@
 """Marks that several pictures use. Each draws no more than a picture can show, however much it is given."""
 
+import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -38,6 +39,14 @@ def percent(level: float) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def rounded(*numbers: float) -> list[str]:
+    """The numbers, with enough digits to tell the largest from the smallest."""
+    size, width = max(map(abs, numbers)), max(numbers) - min(numbers)
+    if width == 0 or not 1e-4 < size < 1e12:
+        return [f"{number:.6g}" for number in numbers]
+    return [f"{number:,.{min(12, max(0, 1 - math.floor(math.log10(width))))}f}" for number in numbers]
 
 
 def span(*numbers: Any, margin: float = 0.05) -> tuple[float, float]:

@@ -29,19 +29,18 @@ class Job:
     route: Callable[..., Plan]
     reply: type[BaseModel]
     formats: tuple[str, ...]
+    tag: str
 
-    def add_to(self, app: FastAPI, tag: str) -> None:
+    def add_to(self, app: FastAPI) -> None:
         request_type, *wants_limits = list(get_type_hints(self.route).values())[:-1]
 
         def plan(body: bytes, content_type: str, limits: Limits) -> tuple[Plan, int | None]:
             request = validate(request_type, json_in.parse(body), limits)
             return self.route(request, *[limits for _ in wants_limits]), getattr(request, "seed", None)
 
-        self._add_route(
-            app, tag, Operation(plan, json_in.memory_to_parse, self.formats), request_type, Body()
-        )
+        self._add_route(app, Operation(plan, json_in.memory_to_parse, self.formats), request_type, Body())
 
-    def _add_route(self, app: FastAPI, tag: str, operation: Operation, request_type: Any, body: Any) -> None:
+    def _add_route(self, app: FastAPI, operation: Operation, request_type: Any, body: Any) -> None:
         """FastAPI routes and documents the operation; the exchange reads, validates and answers it."""
 
         def documented(request: Any) -> None: ...
@@ -64,7 +63,7 @@ class Job:
             name=self.route.__name__,
             summary=summary.removesuffix("."),
             description=description or summary,
-            tags=[tag],
+            tags=[self.tag],
             response_model=self.reply,
             response_description="The answer, in the format that `Accept` asks for.",
             responses={200: {"content": dict.fromkeys(self.formats[1:], binary)}},
@@ -79,12 +78,14 @@ class Jobs:
         self.tag = tag
         self.jobs: list[Job] = []
 
-    def post(self, path: str, reply: type[BaseModel], *, progress: bool = False) -> Callable[[Route], Route]:
+    def post(
+        self, path: str, reply: type[BaseModel], *, progress: bool = False, tag: str = ""
+    ) -> Callable[[Route], Route]:
         """Declare a job. With `progress`, it can also answer with events from `work.report`."""
         formats = (JSON, *[NDJSON, ARROW] * ("draws" in reply.model_fields), PNG, SVG, *[EVENTS] * progress)
 
         def declare(route: Route) -> Route:
-            self.jobs.append(Job(path, route, reply, formats))
+            self.jobs.append(Job(path, route, reply, formats, tag or self.tag))
             return route
 
         return declare

@@ -1,0 +1,73 @@
+"""Comparing one statistic across samples, whose posteriors are independent."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from stickbreaker.core.arrays import Floats
+from stickbreaker.core.functionals.estimate import Estimate, summary_of
+from stickbreaker.core.summary import Summary
+from stickbreaker.core.work import Work
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The middle four fields are against the baseline, and None for the baseline itself."""
+
+    value: Summary
+    difference: Summary | None
+    ratio: Summary | None
+    probability_greater: float | None
+    probability_less: float | None
+    probability_highest: float
+    probability_lowest: float
+
+
+def compare(estimates: list[Estimate], baseline: int, level: float, work: Work) -> list[Comparison]:
+    rows, base = [estimate.simulations for estimate in estimates], estimates[baseline]
+    highest, lowest = _shares_of_best(rows, np.maximum), _shares_of_best(rows, np.minimum)
+
+    def one(index: int) -> Comparison:
+        own, ranks = estimates[index], (highest[index], lowest[index])
+        if index == baseline:
+            return Comparison(own.summary, None, None, None, None, *ranks)
+        greater, less = (
+            (own.simulations > base.simulations).mean(),
+            (own.simulations < base.simulations).mean(),
+        )
+        against = _difference(own, base, level), _ratio(own, base, level), float(greater), float(less)
+        return Comparison(own.summary, *against, *ranks)
+
+    return work.map(one, range(len(estimates)), worth_threads=len(base.simulations) > 50_000)
+
+
+def _shares_of_best(rows: list[Floats], better: np.ufunc) -> list[float]:
+    """How often each row is the best. Ties share equally."""
+    best = rows[0].copy()
+    for row in rows[1:]:
+        better(best, row, out=best)
+    share = 1 / sum((row == best for row in rows), np.zeros(len(best)))
+    return [float(((row == best) * share).mean()) for row in rows]
+
+
+def _difference(own: Estimate, base: Estimate, level: float) -> Summary:
+    with np.errstate(over="ignore"):
+        summary = summary_of(own.simulations - base.simulations, level, math.inf)
+    first, second = own.summary, base.summary
+    mean = None if first.mean is None or second.mean is None else first.mean - second.mean
+    std = None if first.std is None or second.std is None else math.hypot(first.std, second.std)
+    return replace(summary, mean=mean, std=std)
+
+
+def _ratio(own: Estimate, base: Estimate, level: float) -> Summary | None:
+    if base.simulations.min() <= 0:
+        return None
+    with np.errstate(over="ignore"):
+        ratios = own.simulations / base.simulations
+    own_index = 1 if own.summary.mean is None else 2 if own.summary.std is None else math.inf
+    return (
+        summary_of(ratios, level, min(own_index, base.reciprocal_index))
+        if np.isfinite(ratios).all()
+        else None
+    )

@@ -1,0 +1,89 @@
+"""The number of tables: a priori, and as a forecast of unseen kinds."""
+
+from functools import partial
+
+import numpy as np
+
+from stickbreaker.core import count_laws, novelty
+from stickbreaker.core.cluster_counts import alpha_for, mean_new, room_after, variance_new
+from stickbreaker.core.work import Work
+from stickbreaker.plots import novelty as plots
+from stickbreaker.schemas.fields import LARGEST_ALPHA
+from stickbreaker.schemas.novelty import (
+    LONGEST_HORIZON,
+    ClustersReply,
+    ClustersRequest,
+    NoveltyReply,
+    NoveltyRequest,
+)
+from stickbreaker.web.cost import Cost
+from stickbreaker.web.jobs import Jobs
+from stickbreaker.web.plan import Answer, Plan
+
+jobs = Jobs("learning")
+
+EXACT_UP_TO = 100_000
+
+
+@jobs.post("/prior/clusters", ClustersReply, tag="prior")
+def prior_clusters(request: ClustersRequest) -> Plan:
+    """Give the law of the number of clusters, or the alpha that has a wanted mean.
+
+    The law is listed exactly for n up to 100,000. Above that the interval is approximate, and the mean
+    and variance stay exact.
+    """
+    n, discount, alpha = request.n, request.discount, request.alpha
+    if alpha is None:
+        alpha = alpha_for(n, request.expected_clusters or 0, discount, LARGEST_ALPHA)
+    room, is_exact = room_after(1, 1, alpha, discount), n <= EXACT_UP_TO  # the first customer is seated
+
+    def answer(work: Work) -> Answer:
+        law = count_laws.exact_law(room, n - 1, work) if is_exact else None
+        ends = (
+            law.interval(request.level)
+            if law
+            else count_laws.interval([room], np.ones(1), n - 1, request.level, work)
+        )
+        listed = law and law.trimmed()
+        fields = {
+            "alpha": alpha,
+            "discount": discount,
+            "mean": 1 + mean_new(room, n - 1.0),
+            "variance": variance_new(room, n - 1.0),
+            "lower": 1 + ends[0],
+            "upper": 1 + ends[1],
+            "support": listed and 1 + listed.support,
+            "probabilities": listed and listed.probabilities,
+        }
+        return Answer(fields, partial(plots.table_count, n, room, fields, request.level))
+
+    return Plan(answer, Cost(seconds=5e-10 * count_laws.exact_cells(room, n - 1) if is_exact else 0.04))
+
+
+@jobs.post("/predict/novelty", NoveltyReply)
+def predict_novelty(request: NoveltyRequest) -> Plan:
+    """Forecast how many kinds not yet seen the next observations will bring.
+
+    `alpha` and `discount`, where omitted, are fitted by maximum likelihood, and the intervals carry their
+    uncertainty. There is no seed: the reply is fixed.
+    """
+    data = request.abundances()
+    horizons = [min(data.n, LONGEST_HORIZON)] if request.future is None else request.future
+
+    def answer(work: Work) -> Answer:
+        discovery = novelty.learn(data, request.alpha, request.discount, work)
+        forecasts = work.map(lambda future: discovery.forecast(future, request.level, work), horizons)
+        fields = {
+            "n": data.n,
+            "kinds": data.k,
+            "alpha": discovery.alpha,
+            "discount": discovery.discount,
+            "log_likelihood": data.log_likelihood(discovery.alpha, discovery.discount),
+            "new_probability": discovery.new_probability(),
+            "forecasts": forecasts,
+            "warnings": discovery.caveats,
+        }
+        return Answer(fields, partial(plots.discovery_curve, discovery, forecasts, request.level))
+
+    bars = len(data.times)
+    return Plan(answer, Cost(0.015 * (1 + len(horizons)) + 4e-5 * bars, memory=64 * bars))

@@ -1,0 +1,86 @@
+"""Credible intervals for statistics, and comparisons between samples."""
+
+from functools import partial
+
+from stickbreaker.core.errors import Caveat
+from stickbreaker.core.functionals.comparison import compare
+from stickbreaker.core.functionals.estimate import Simulator
+from stickbreaker.core.functionals.statistics import Sample, Statistic
+from stickbreaker.core.work import Work
+from stickbreaker.plots import statistics as plots
+from stickbreaker.schemas.statistics import CompareReply, CompareRequest, StatisticsReply, StatisticsRequest
+from stickbreaker.settings import MIB
+from stickbreaker.web.cost import Cost
+from stickbreaker.web.jobs import Jobs
+from stickbreaker.web.plan import Answer, Plan
+
+jobs = Jobs("learning")
+
+
+def _cost(samples: list[Sample], statistics: list[Statistic], simulations: int) -> Cost:
+    variates = [sample.variates(statistic) for sample in samples for statistic in statistics]
+    values = sum(len(sample.posterior.atoms.values) for sample in samples)
+    return Cost(
+        seconds=2e-8 * (simulations * sum(variates) + values * len(statistics)) + 2e-4 * len(variates),
+        memory=8 * simulations * (len(samples) + 8)
+        + 64 * max(*variates, min(MIB, simulations * max(variates)))
+        + 32 * values,
+        field="simulations",
+        size=simulations,
+    )
+
+
+@jobs.post("/posterior/statistics", StatisticsReply)
+def posterior_statistics(request: StatisticsRequest) -> Plan:
+    """Say how sure a mean, a spread, a percentile or a share is.
+
+    With alpha 0, the default, this is the Bayesian bootstrap.
+    """
+    sample = request.sample_of(request)
+
+    def answer(work: Work) -> Answer:
+        simulator = Simulator(request.seed, 0, request.simulations, work)
+        rows, shown, warnings = [], list[plots.Panel](), list[Caveat]()
+        for statistic in request.statistics:
+            estimate = sample.estimate(statistic, request.level, simulator)
+            rows.append({"name": statistic.name, **vars(estimate.summary)})
+            warnings += sample.caveats(statistic, estimate, request.level)
+            plots.keep(shown, statistic, [estimate])
+        fields = {"n": sample.n, "seed": request.seed, "statistics": rows, "warnings": warnings}
+        return Answer(fields, partial(plots.posteriors, shown, sample.n, request.level))
+
+    return Plan(answer, _cost([sample], request.statistics, request.simulations))
+
+
+@jobs.post("/posterior/compare", CompareReply)
+def posterior_compare(request: CompareRequest) -> Plan:
+    """Say whether one sample beats another, and by how much.
+
+    There is one comparison for each statistic and sample. Each sample has its own posterior, from the
+    same prior.
+    """
+    samples, names = request.each_sample(), [sample.name for sample in request.samples]
+    baseline = 0 if request.baseline is None else names.index(request.baseline)
+
+    def answer(work: Work) -> Answer:
+        simulators = [
+            Simulator(request.seed, index, request.simulations, work) for index in range(len(names))
+        ]
+        rows, shown, warnings = [], list[plots.Panel](), list[Caveat]()
+        for statistic in request.statistics:
+            pairs = zip(samples, simulators, strict=True)
+            estimates = [sample.estimate(statistic, request.level, simulator) for sample, simulator in pairs]
+            comparisons = compare(estimates, baseline, request.level, work)
+            for sample, estimate, comparison in zip(samples, estimates, comparisons, strict=True):
+                rows.append({"statistic": statistic.name, "sample": sample.label, **vars(comparison)})
+                warnings += sample.caveats(statistic, estimate, request.level)
+            plots.keep(shown, statistic, estimates, comparisons)
+        fields = {
+            "seed": request.seed,
+            "baseline": names[baseline],
+            "comparisons": rows,
+            "warnings": warnings,
+        }
+        return Answer(fields, partial(plots.compared, shown, names, baseline, request.level))
+
+    return Plan(answer, _cost(samples, request.statistics, request.simulations))

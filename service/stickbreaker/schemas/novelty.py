@@ -1,0 +1,137 @@
+"""The number of tables: a priori, and as a forecast of unseen kinds."""
+
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import Field, PlainValidator, model_validator
+
+from stickbreaker.core import arrays
+from stickbreaker.core.abundances import Abundances, abundances_of
+from stickbreaker.core.errors import InputError
+from stickbreaker.schemas.arrays import LARGEST_EXACT, to_counts
+from stickbreaker.schemas.fields import WHOLE, Alpha, DataWarning, Discount, Level, Long, check_alpha, whole
+from stickbreaker.schemas.model import Reply, Request, example, limited
+from stickbreaker.schemas.parts import Observed
+
+LONGEST_HORIZON = 10**12
+
+
+class ClustersRequest(Request):
+    model_config = example({"n": 50, "expected_clusters": 5})
+
+    n: Annotated[int, whole(ge=1, le=LONGEST_HORIZON, description="The number of customers."), WHOLE]
+    alpha: Alpha | None = None
+    expected_clusters: float | None = Field(default=None, description="Finds the alpha that has this mean.")
+    discount: Discount = 0.0
+    level: Level = 0.95
+
+    @model_validator(mode="after")
+    def _one_way_to_alpha(self) -> Self:
+        self.at_most_one("alpha", "expected_clusters")
+        if self.alpha is not None:
+            check_alpha(self.alpha, self.discount)
+        elif self.expected_clusters is None:
+            raise InputError("alpha", "Give `alpha` or `expected_clusters`.")
+        return self
+
+
+class ClustersReply(Reply):
+    alpha: float
+    discount: float
+    mean: float
+    variance: float
+    lower: Long
+    upper: Long
+    support: list[int] | None = Field(description="Null for n above 100,000.")
+    probabilities: list[float] | None
+
+
+class HistogramBar(Request):
+    """`kinds` kinds were each seen `times` times."""
+
+    times: Annotated[int, whole(ge=0)]
+    kinds: Annotated[int, whole(ge=0)]
+
+
+def _to_histogram(bars: Any) -> arrays.Matrix:
+    """In bulk, since a model for each of a million bars would take seconds."""
+    advice = 'Use objects with exactly these two fields: {"times": 1, "kinds": 40}.'
+    if not isinstance(bars, list):
+        raise InputError("", advice)
+    for index, bar in enumerate(bars):
+        if not isinstance(bar, dict) or bar.keys() != HistogramBar.names:
+            raise InputError(str(index), advice)
+    columns = []
+    for name in ("times", "kinds"):
+        try:
+            columns.append(to_counts([bar[name] for bar in bars]))
+        except InputError as error:
+            raise InputError(error.field and f"{error.field}/{name}", error.advice) from None
+    if (columns[0] * columns[1]).sum() >= LARGEST_EXACT:
+        raise InputError("", "The observations must total less than 2^53.")
+    return np.array(columns)
+
+
+Histogram = Annotated[
+    arrays.Matrix,
+    PlainValidator(_to_histogram, json_schema_input_type=list[HistogramBar]),
+    limited("max_observations"),
+]
+Horizons = Annotated[
+    list[Annotated[int, whole(ge=0, le=LONGEST_HORIZON), WHOLE]], Field(fail_fast=True), limited("max_items")
+]
+
+
+class NoveltyOptions(Request):
+    alpha: Alpha | None = Field(default=None, description="Fitted if omitted.")
+    discount: Discount | None = Field(default=None, description="Fitted if omitted.")
+    future: Horizons | None = Field(
+        default=None, description="Numbers of further observations; [n] if omitted."
+    )
+    level: Level = 0.95
+
+    @model_validator(mode="after")
+    def _proper(self) -> Self:
+        if self.alpha is not None:
+            check_alpha(self.alpha, 1 - 1e-9 if self.discount is None else self.discount)
+        return self
+
+
+class NoveltyRequest(NoveltyOptions, Observed):
+    """The data is `observations`, or `counts` alone with one count for each kind, or `histogram`."""
+
+    model_config = example({"counts": [40, 12, 7, 3, 2, 2, 1, 1, 1, 1, 1], "future": [100, 1000]})
+
+    histogram: Histogram | None = None
+
+    def abundances(self) -> Abundances:
+        self.at_most_one("observations", "histogram")
+        self.at_most_one("counts", "histogram")
+        if self.histogram is not None:
+            field, data = "histogram", abundances_of(*self.histogram)
+        elif self.observations is None and self.counts is not None:
+            field, data = "counts", abundances_of(self.counts)
+        else:
+            field, data = "observations", abundances_of(self.tally().counts)
+        if data.n == 0:
+            raise InputError(field, "Give at least one observation, as observations, counts or histogram.")
+        return data
+
+
+class Forecast(Reply):
+    future: Long
+    expected_new: float
+    lower: Long
+    upper: Long
+    new_probability: float = Field(description="The chance that the observation after `future` more is new.")
+
+
+class NoveltyReply(Reply):
+    n: Long
+    kinds: Long
+    alpha: float
+    discount: float
+    log_likelihood: float
+    new_probability: float
+    forecasts: list[Forecast]
+    warnings: list[DataWarning]
