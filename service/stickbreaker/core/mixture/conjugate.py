@@ -1,0 +1,177 @@
+"""The Normal-inverse-Wishart posterior of a component, its predictive density and its evidence.
+
+After n rows with mean x and scatter matrix Q (Murphy 2007, "Conjugate Bayesian analysis of the
+Gaussian distribution"):
+
+    precision_n = mean_precision + n
+    mean_n = (mean_precision mean + n x) / precision_n
+    df_n = df + n
+    scale_n = scale + Q + (mean_precision n / precision_n) (x - mean)(x - mean)'
+"""
+
+import math
+
+from numpy.random import Generator
+
+from stickbreaker.core.arrays import Labels, Matrices, Matrix
+from stickbreaker.core.mixture.blocks import (
+    ROUNDING,
+    add_outer,
+    copy,
+    draw_normal,
+    draw_wishart,
+    lean,
+    log_multigamma,
+    squared_distance,
+    whiten,
+)
+from stickbreaker.core.mixture.state import EMPTY, FIRST, MERGED, Gaussians, Posteriors, Prior, census
+
+
+@lean
+def rebuild(posteriors: Posteriors, prior: Prior, values: Matrices, assignments: Labels) -> None:
+    """Compute every posterior afresh from its rows, which also clears any rounding drift."""
+    sizes, means, scales = posteriors.sizes, posteriors.means, posteriors.scales
+    _, blocks, width = values.shape
+    sizes.fill(0)
+    for row in range(len(values)):
+        slot = assignments[row]
+        if sizes[slot] == 0:
+            means[slot].fill(0.0)
+        sizes[slot] += 1
+        for block in range(blocks):
+            for i in range(width):
+                means[slot, block, i] += values[row, block, i] - prior.mean[block, i]
+    sizes[EMPTY] = 0
+    means[EMPTY].fill(0.0)
+
+    # Taken about mean_n, scale_n is a sum of squares, so nothing cancels.
+    _, end = census(sizes)
+    for slot in range(end):
+        if slot == EMPTY or sizes[slot] > 0:
+            for block in range(blocks):
+                copy(prior.scale[block], scales[slot, block])
+                for i in range(width):
+                    shift = means[slot, block, i] / (prior.mean_precision + sizes[slot])
+                    means[slot, block, i] = prior.mean[block, i] + shift
+            add_outer(scales[slot], prior.mean_precision, prior.mean, means[slot])
+    for row in range(len(values)):
+        slot = assignments[row]
+        if slot >= FIRST:
+            add_outer(scales[slot], 1.0, values[row], means[slot])
+    for slot in range(end):
+        if slot == EMPTY or sizes[slot] > 0:
+            posteriors.log_determinants[slot] = whiten(scales[slot], posteriors.whiteners[slot])
+
+
+@lean
+def clear(posteriors: Posteriors, slot: int) -> None:
+    """Make `slot` a component with no rows."""
+    posteriors.sizes[slot] = 0
+    posteriors.log_determinants[slot] = posteriors.log_determinants[EMPTY]
+    copy(posteriors.means[EMPTY], posteriors.means[slot])
+    for block in range(posteriors.means.shape[1]):
+        copy(posteriors.whiteners[EMPTY, block], posteriors.whiteners[slot, block])
+
+
+@lean
+def update(posteriors: Posteriors, prior: Prior, slot: int, point: Matrix, sign: int, spare: Matrix) -> None:
+    """Add (`sign` 1) or remove (`sign` -1) one point, in time quadratic in the width.
+
+    The scale gains c v v', with v = point - mean. With p = W v, the new whitener is W times the
+    whitener of I + c p p' on the left, which has a closed form (Gill, Golub, Murray and Saunders 1974).
+    """
+    mean, whitener = posteriors.means[slot], posteriors.whiteners[slot]
+    precision = prior.mean_precision + posteriors.sizes[slot]
+    posteriors.sizes[slot] += sign
+    pull = sign / (prior.mean_precision + posteriors.sizes[slot])
+    for block in range(point.shape[0]):
+        growth = 1.0  # of the determinant of the leading rows
+        for i in range(point.shape[1]):
+            whitened = 0.0
+            for j in range(i + 1):
+                whitened += whitener[block, i, j] * (point[block, j] - mean[block, j])
+            lean_on = precision * pull * whitened / growth
+            ratio = max(1 + lean_on * whitened, ROUNDING)
+            shrink = 1 / math.sqrt(ratio)
+            spare[0, i] = 0.0  # the sum over earlier rows k of p[k] W[k]
+            for j in range(i + 1):
+                entry = whitener[block, i, j]
+                whitener[block, i, j] = shrink * (entry - lean_on * spare[0, j])
+                spare[0, j] += whitened * entry
+            growth *= ratio
+        posteriors.log_determinants[slot] -= math.log(growth) / 2
+        for i in range(point.shape[1]):
+            mean[block, i] += pull * (point[block, i] - mean[block, i])
+
+
+@lean
+def log_student_constant(mean_precision: float, df: float, blocks: int, width: int) -> float:
+    """The log of the predictive density at its mean, for a scale of determinant 1."""
+    gammas = math.lgamma((df + 1) / 2) - math.lgamma((df + 1 - width) / 2)
+    return blocks * (gammas + width / 2 * math.log(mean_precision / (mean_precision + 1) / math.pi))
+
+
+@lean
+def _log_growth(whitener: Matrices, point: Matrix, mean: Matrix, weight: float) -> float:
+    """How much log|scale| grows when weight (point - mean)(point - mean)' is added to it."""
+    total, product = 0.0, 1.0  # one logarithm serves many blocks
+    for block in range(len(point)):
+        product *= max(1 + weight * squared_distance(whitener, point, mean, block), ROUNDING)
+        if not 1e-50 < product < 1e50:
+            total, product = total + math.log(product), 1.0
+    return total + math.log(product)
+
+
+@lean
+def log_predictive(posteriors: Posteriors, prior: Prior, slot: int, point: Matrix, member: bool) -> float:
+    """The Student t density of `point` given the slot's other rows. A `member` is among its rows."""
+    size = posteriors.sizes[slot] - member
+    precision, df = prior.mean_precision + size, prior.df + size
+    if math.isnan(posteriors.log_constants[size]):
+        posteriors.log_constants[size] = log_student_constant(precision, df, point.shape[0], point.shape[1])
+    weight = -(precision + 1) / precision if member else precision / (precision + 1)
+    growth = _log_growth(posteriors.whiteners[slot], point, posteriors.means[slot], weight)
+    power = df / 2 if member else -(df + 1) / 2
+    return float(posteriors.log_constants[size] + posteriors.log_determinants[slot] + power * growth)
+
+
+@lean
+def log_evidence(posteriors: Posteriors, prior: Prior, slot: int) -> float:
+    """The log marginal likelihood of the slot's rows."""
+    blocks, width = prior.mean.shape
+    size = posteriors.sizes[slot]
+    df = prior.df + size
+    gammas = log_multigamma(df / 2, width) - log_multigamma(prior.df / 2, width)
+    volume = math.log(prior.mean_precision / (prior.mean_precision + size)) - size * math.log(math.pi)
+    determinants = df * posteriors.log_determinants[slot] - prior.df * posteriors.log_determinants[EMPTY]
+    return float(blocks * (gammas + width / 2 * volume) + determinants)
+
+
+@lean
+def pool(posteriors: Posteriors, prior: Prior, first: int, second: int) -> None:
+    """Put in MERGED the posterior of two slots' rows together, without visiting the rows."""
+    sizes, means, scales = posteriors.sizes, posteriors.means, posteriors.scales
+    sizes[MERGED] = sizes[first] + sizes[second]
+    means[MERGED].fill(0.0)
+    scales[MERGED].fill(0.0)
+    terms = ((first, 1.0), (second, 1.0), (EMPTY, -1.0))  # each posterior holds the prior once
+    for slot, sign in terms:
+        share = sign * (prior.mean_precision + sizes[slot]) / (prior.mean_precision + sizes[MERGED])
+        for block in range(means.shape[1]):
+            for i in range(means.shape[2]):
+                means[MERGED, block, i] += share * means[slot, block, i]
+                for j in range(i + 1):
+                    scales[MERGED, block, i, j] += sign * scales[slot, block, i, j]
+    for slot, sign in terms:
+        add_outer(scales[MERGED], sign * (prior.mean_precision + sizes[slot]), means[slot], means[MERGED])
+    posteriors.log_determinants[MERGED] = whiten(scales[MERGED], posteriors.whiteners[MERGED])
+
+
+@lean
+def draw_gaussian(rng: Generator, posteriors: Posteriors, prior: Prior, slot: int, drawn: Gaussians) -> None:
+    """Draw the slot's covariance and mean from its posterior."""
+    size, whitener = posteriors.sizes[slot], drawn.whiteners[slot]
+    drawn.log_determinants[slot] = draw_wishart(rng, prior.df + size, posteriors.whiteners[slot], whitener)
+    spread = 1 / math.sqrt(prior.mean_precision + size)
+    draw_normal(rng, posteriors.means[slot], whitener, spread, drawn.means[slot])

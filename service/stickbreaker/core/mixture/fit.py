@@ -1,0 +1,188 @@
+"""Fitting a Dirichlet-process mixture of Gaussians: prepare, sample, label, and keep a model."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from stickbreaker.core.arrays import Floats, Ints, Matrix
+from stickbreaker.core.cluster_counts import expected_clusters
+from stickbreaker.core.errors import Caveat, InputError
+from stickbreaker.core.mixture.assembly import assemble, draws_that_fit
+from stickbreaker.core.mixture.chain import Chain
+from stickbreaker.core.mixture.diagnostics import Diagnostics
+from stickbreaker.core.mixture.fixed_base import FixedBase
+from stickbreaker.core.mixture.hyperparameters import first_base
+from stickbreaker.core.mixture.labelling import label, number_by_size
+from stickbreaker.core.mixture.model import Cluster, Model
+from stickbreaker.core.mixture.preparation import Prepared, check_table, prepare
+from stickbreaker.core.mixture.sampling import Progress, Run, run_chains
+from stickbreaker.core.mixture.schedule import SAMPLE_BYTES, Schedule, Shape, schedule
+from stickbreaker.core.mixture.state import MAX_COMPONENTS
+from stickbreaker.core.mixture.storage import MAX_WIDTH
+from stickbreaker.core.mixture.sweep import ALPHA, COUNT, Moves
+from stickbreaker.core.streams import stream
+from stickbreaker.core.summary import Summary, summarise
+from stickbreaker.core.work import Work
+
+ROWS_PER_COLUMN = 3  # with fewer, `auto` does not try to learn correlations
+USUAL_COMPONENTS = 12
+
+
+@dataclass(frozen=True)
+class CountLaw:
+    support: Ints
+    probabilities: Floats
+
+
+@dataclass(frozen=True)
+class Fit:
+    labels: Ints
+    label_probabilities: Floats
+    clusters: list[Cluster]
+    cluster_count: CountLaw
+    alpha_posterior: Summary
+    diagnostics: Diagnostics
+    model: Model
+    warnings: list[Caveat]
+
+
+@dataclass(frozen=True)
+class Mixture:
+    """A fit that is yet to be run. `data` has NaN in its missing cells. What is None is chosen or learned."""
+
+    data: Matrix
+    names: list[str] | None = None
+    alpha: float | None = None
+    discount: float = 0.0
+    covariance_type: Literal["auto", "full", "diagonal"] = "auto"
+    base: FixedBase | None = None
+    chains: int | None = None
+    sweeps: int | None = None
+    burn_in: int | None = None
+
+    def __post_init__(self) -> None:
+        check_table(self.data, self.names)
+        if self.shape.width > MAX_WIDTH:
+            raise InputError(
+                "covariance_type", f"Full covariance takes at most {MAX_WIDTH} columns. Use diagonal."
+            )
+        if self.base:
+            self.base.check(self.data, self.shape)
+
+    @cached_property
+    def shape(self) -> Shape:
+        n, columns = self.data.shape
+        learnable = self.base is not None or n >= ROWS_PER_COLUMN * columns
+        full = (
+            columns <= MAX_WIDTH and learnable
+            if self.covariance_type == "auto"
+            else self.covariance_type == "full"
+        )
+        incomplete = float(np.isnan(self.data).any(axis=1).mean())
+        return Shape(n, 1, columns, incomplete) if full else Shape(n, columns, 1, incomplete)
+
+    @cached_property
+    def schedule(self) -> Schedule:
+        return schedule(self.shape, self._expected_components(), self.chains, self.sweeps, self.burn_in)
+
+    def seconds(self) -> float:
+        """An estimate, for one core."""
+        return self.schedule.seconds + 0.1 + self.shape.n * 1e-6 + self.data.size * 2e-7
+
+    def memory(self) -> float:
+        """An estimate of the peak, in bytes."""
+        shape, columns = self.shape, self.data.shape[1]
+        matrices = 24 * min(shape.n + 4, MAX_COMPONENTS) * columns * (shape.width + 1)
+        chain = 24 * shape.n + matrices + 3000 * columns + 200 * self.schedule.most_sweeps
+        chain += self.data.nbytes * (shape.incomplete > 0) + 2 * shape.n
+        samples = 2 * min(SAMPLE_BYTES, 128 * (shape.n + matrices / 3))
+        clusters = 8 * self._expected_components() * columns**2
+        return 5 * self.data.nbytes + 60 * shape.n + self.schedule.chains * chain + samples + clusters
+
+    def fit(self, seed: int, level: float, work: Work) -> Fit:
+        prepared = self.base.prepare(self.data) if self.base else prepare(self.data, work)
+        order = stream(seed).permutation(len(prepared.values))
+        progress = Progress(work)
+        run = self._sample(prepared.values[order], seed, progress, work)
+
+        # Any first few of these samples are spread over all the chains and the whole run.
+        samples = [run.samples[number] for number in stream(seed).permutation(len(run.samples))]
+        draws, n_strays = [sample.draw for sample in samples], len(prepared.stray_means)
+        n_modelled = draws_that_fit(draws, n_strays, self.shape)
+        rows = np.flatnonzero(prepared.strays < 0)[order]
+        found = label(samples, self.data[rows], n_modelled, work)
+
+        labels, probabilities = MAX_COMPONENTS + prepared.strays, np.ones(self.shape.n)
+        labels[rows], probabilities[rows] = found.labels, found.probabilities
+        numbers = number_by_size(labels)
+        labels = numbers[labels]
+        stray_numbers = numbers[MAX_COMPONENTS : MAX_COMPONENTS + n_strays]
+        homes = [np.append(numbers[home], stray_numbers) for home in found.homes[:n_modelled]]
+        model = assemble(draws[:n_modelled], homes, prepared, self.shape, work)
+        clusters = [model.cluster(number, size) for number, size in enumerate(np.bincount(labels).tolist())]
+
+        support, times = np.unique(run.traces[..., COUNT].astype(np.int64) + n_strays, return_counts=True)
+        alpha = summarise(run.traces[..., ALPHA].ravel(), level)
+        if self.alpha is not None:
+            alpha = Summary(self.alpha, 0.0, self.alpha, self.alpha, self.alpha)
+        progress.finish()
+        warnings = _caveats(prepared, run)
+        return Fit(
+            labels,
+            probabilities,
+            clusters,
+            CountLaw(support, times / times.sum()),
+            alpha,
+            run.diagnostics,
+            model,
+            warnings,
+        )
+
+    def _sample(self, values: Matrix, seed: int, progress: Progress, work: Work) -> Run:
+        n, columns = values.shape
+        blocks, width = (columns, 1) if self.shape.width == 1 else (1, columns)
+        shape = Shape(n, blocks, width, self.shape.incomplete)
+        alpha, discount = 1.0 if self.alpha is None else float(self.alpha), float(self.discount)
+        prior = (
+            self.base.prior(alpha, discount, shape)
+            if self.base
+            else first_base(alpha, discount, n, blocks, width)
+        )
+        learning = Moves(learn_alpha=self.alpha is None, learn_base=self.base is None)
+        observed = values.reshape(n, blocks, width)
+        chains = [
+            Chain(stream(seed, 1 + number), observed, prior, learning, shape, work)
+            for number in range(self.schedule.chains)
+        ]
+        return run_chains(chains, shape, self.schedule, progress, work)
+
+    def _expected_components(self) -> float:
+        """A guess for costing: the usual number, or more if the process was set to favour more."""
+        n = self.shape.n
+        favoured = expected_clusters(n, 0.5 if self.alpha is None else self.alpha, self.discount)
+        return min(n, MAX_COMPONENTS, max(USUAL_COMPONENTS, round(favoured)))
+
+
+def _caveats(prepared: Prepared, run: Run) -> list[Caveat]:
+    caveats = []
+    if not run.diagnostics.converged:
+        message = (
+            f"The chains disagree (R-hat {run.diagnostics.r_hat:.2f}), so `cluster_count` and intervals are "
+            "rough, and another seed may give other labels. More `sweeps` and `burn_in` may help."
+        )
+        caveats.append(Caveat("not_converged", message))
+    if run.traces[..., COUNT].max() == MAX_COMPONENTS:
+        message = (
+            f"The sampler reached its limit of {MAX_COMPONENTS} components; the posterior may hold more."
+        )
+        caveats.append(Caveat("component_limit", message))
+    if len(strays := np.flatnonzero(prepared.strays >= 0)):
+        message = f"These rows lie far from all the rest. Check them for errors: {_listed(strays)}."
+        caveats.append(Caveat("stray_rows", message))
+    return caveats
+
+
+def _listed(numbers: Ints) -> str:
+    return ", ".join(map(str, numbers[:10])) + (f" and {len(numbers) - 10} more" if len(numbers) > 10 else "")

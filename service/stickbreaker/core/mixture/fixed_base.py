@@ -1,0 +1,65 @@
+"""A Normal-inverse-Wishart base that the caller gives. The data is then taken exactly as it is."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from stickbreaker.core.arrays import Floats, Matrix
+from stickbreaker.core.errors import InputError
+from stickbreaker.core.mixture.preparation import LARGEST, Prepared, Units
+from stickbreaker.core.mixture.schedule import Shape
+from stickbreaker.core.mixture.state import Prior
+
+FARTHEST = 1e12  # from the prior's mean, in its own units; beyond this the scale is lost to rounding
+
+
+@dataclass(frozen=True)
+class FixedBase:
+    """In the data's units. With diagonal covariance, each column has `df` and its own entry of `scale`."""
+
+    mean: Floats
+    mean_precision: float
+    df: float
+    scale: Matrix
+
+    @property
+    def units(self) -> Units:
+        return Units(self.mean, np.sqrt(np.diagonal(self.scale)))
+
+    def check(self, data: Matrix, shape: Shape) -> None:
+        columns = data.shape[1]
+        if len(self.mean) != columns or np.abs(self.mean).max() > LARGEST:
+            raise InputError(
+                "prior/mean", f"Give one number, within {LARGEST:g}, for each of the {columns} columns."
+            )
+        if self.scale.shape != (columns, columns):
+            raise InputError("prior/scale", f"Give a matrix of {columns} rows and {columns} columns.")
+        if not self._is_covariance():
+            advice = f"Give a symmetric, positive definite matrix, with no entry beyond {LARGEST**2:g}."
+            raise InputError("prior/scale", advice)
+        if self.df <= shape.width - 1:
+            raise InputError("prior/df", f"Use a number above {shape.width - 1}, the columns less one.")
+        if (np.abs(self.units.standardise(data)) > FARTHEST).any():
+            advice = f"Some data lies over {FARTHEST:g} of the prior's spreads from its mean. Widen it."
+            raise InputError("prior/scale", advice)
+
+    def prepare(self, data: Matrix) -> Prepared:
+        n, columns = data.shape
+        values = self.units.standardise(data)
+        return Prepared(self.units, values, np.ones(columns, bool), np.full(n, -1), np.zeros((0, columns)))
+
+    def prior(self, alpha: float, discount: float, shape: Shape) -> Prior:
+        scale = self._correlation()[None] if shape.width > 1 else np.ones((shape.blocks, 1, 1))
+        mean = np.zeros((shape.blocks, shape.width))
+        return Prior(alpha, discount, mean, float(self.mean_precision), float(self.df), scale)
+
+    def _correlation(self) -> Matrix:
+        spread = self.units.spread
+        return np.ascontiguousarray(self.scale / spread / spread[:, None])
+
+    def _is_covariance(self) -> bool:
+        if np.diagonal(self.scale).min() <= 0 or np.abs(self.scale).max() > LARGEST**2:
+            return False
+        with np.errstate(over="ignore"):
+            correlation = np.clip(self._correlation(), -2, 2)
+        return bool(np.allclose(correlation, correlation.T) and np.linalg.eigvalsh(correlation)[0] > 1e-12)

@@ -1,0 +1,71 @@
+"""From sampled components to reported clusters."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from stickbreaker.core.arrays import Floats, Ints, Labels, Matrix
+from stickbreaker.core.mixture.chain import Sample
+from stickbreaker.core.mixture.modes import join_modes
+from stickbreaker.core.mixture.partition import Partitions, homes_of, least_variation, overlaps
+from stickbreaker.core.work import Work
+
+SEARCH_CELLS, FEWEST_SEARCHED = 1_000_000, 16  # rows times samples: many rows need few samples
+
+
+@dataclass(frozen=True)
+class Labelling:
+    labels: Labels
+    probabilities: Floats
+    homes: list[Partitions]  # for each sample, the cluster that each component overlaps most
+
+
+def label(samples: list[Sample], data: Matrix, n_modelled: int, work: Work) -> Labelling:
+    """Every cluster is home to a component in one of the first `n_modelled` samples."""
+    searched = samples[: max(FEWEST_SEARCHED, SEARCH_CELLS // len(data))]
+    groups = [
+        join_modes(sample.draw.gaussians, np.bincount(sample.assignments), work)[sample.assignments]
+        for sample in searched
+    ]
+    labels = _agree_on_copies(least_variation(np.stack(groups, axis=1), work), data)
+
+    homes = _homes(labels, samples, work)
+    homeless = ~np.isin(labels, np.concatenate(homes[:n_modelled]))
+    labels[homeless] = homes[0][samples[0].assignments[homeless]]
+    if homeless.any():
+        homes = _homes(labels, samples, work)
+    agreements = np.zeros(len(labels), np.int16)
+    for sample, home in zip(samples, homes, strict=True):
+        work.check()
+        agreements += home[sample.assignments] == labels
+    return Labelling(labels, agreements / len(samples), homes)
+
+
+def _homes(labels: Labels, samples: list[Sample], work: Work) -> list[Partitions]:
+    def homes(sample: Sample) -> Partitions:
+        work.check()
+        return np.asarray(homes_of(overlaps(labels, sample.assignments.reshape(-1, 1)))[0])
+
+    return [homes(sample) for sample in samples]
+
+
+def _agree_on_copies(labels: Labels, data: Matrix) -> Labels:
+    """Give identical rows the label that most of them have."""
+    keys = np.zeros(len(data), np.uint64)
+    for column in data.T:
+        keys = (keys ^ (column + 0.0).view(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
+        keys ^= keys >> np.uint64(32)
+    if np.diff(np.sort(keys)).all():
+        return labels
+    _, kinds = np.unique(keys, return_inverse=True)
+    pairs, votes = np.unique(256 * kinds + labels, return_counts=True)
+    ranked = pairs[np.lexsort((-votes, pairs // 256))]
+    winners = ranked[np.diff(ranked // 256, prepend=-1) > 0]
+    return np.asarray(winners[kinds] % 256, np.int32)
+
+
+def number_by_size(labels: Ints) -> Ints:
+    """New numbers for the labels: by falling size, and among equals by first row."""
+    sizes, first_rows = np.bincount(labels), np.full(labels.max() + 1, len(labels))
+    np.minimum.at(first_rows, labels, np.arange(len(labels)))
+    return np.argsort(np.lexsort((first_rows, -sizes)))

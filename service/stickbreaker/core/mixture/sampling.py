@@ -1,0 +1,89 @@
+"""Running the chains side by side until they agree, or until patience runs out."""
+
+import threading
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+
+from stickbreaker.core.arrays import Matrices, Matrix
+from stickbreaker.core.mixture.chain import Chain, Sample
+from stickbreaker.core.mixture.diagnostics import Diagnostics, diagnose
+from stickbreaker.core.mixture.schedule import Schedule, Shape
+from stickbreaker.core.mixture.sweep import COUNT, LOG_LIKELIHOOD
+from stickbreaker.core.work import Work
+
+COMFORTABLE = 1.05  # runs that cost little go on until R-hat is this low, not just low enough
+LITTLE_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Run:
+    samples: list[Sample]
+    traces: Matrices  # (chains, sweeps, the columns of a trace)
+    diagnostics: Diagnostics
+
+
+class Progress:
+    """Reports out of a fixed total. Each stage takes a share of what is left, so it never runs back."""
+
+    TOTAL = 1000
+
+    def __init__(self, work: Work) -> None:
+        self.work, self.lock = work, threading.Lock()
+        self.done, self.per_sweep = 0.0, 0.0
+
+    def begin(self, share: float, sweeps: int) -> None:
+        self.per_sweep = share * (self.TOTAL - self.done) / sweeps
+
+    def advance(self, sweeps: int) -> None:
+        with self.lock:
+            self.done += sweeps * self.per_sweep
+            self.work.report(int(self.done), self.TOTAL)
+
+    def finish(self) -> None:
+        self.work.report(self.TOTAL, self.TOTAL)
+
+
+def run_chains(chains: list[Chain], shape: Shape, schedule: Schedule, progress: Progress, work: Work) -> Run:
+    def burn_in(chain: Chain) -> None:
+        chain.start()
+        for length in _spans(schedule.burn_in, 16):
+            chain.run(length)
+            progress.advance(length)
+
+    def keep(sweeps: int, samples: int, chain: Chain) -> tuple[Matrix, list[Sample]]:
+        trace, taken = [], []
+        for length in _spans(sweeps, samples):
+            trace.append(chain.run(length))
+            taken.append(chain.sample())
+            progress.advance(length)
+        return np.concatenate(trace), taken
+
+    progress.begin(0.75, len(chains) * (schedule.burn_in + schedule.sweeps))
+    progress.advance(0)
+    work.map(burn_in, chains)
+    components = max(chain.count for chain in chains)
+    each = -(-shape.samples(components) // len(chains))
+    kept = work.map(partial(keep, schedule.sweeps, each), chains)
+    while True:
+        traces = np.array([trace for trace, _ in kept])
+        diagnostics = diagnose(traces[..., LOG_LIKELIHOOD], traces[..., COUNT])
+        sweeps = diagnostics.sweeps
+        cheap = 2 * sweeps * len(chains) * shape.sweep_seconds(components) < LITTLE_SECONDS
+        content = diagnostics.r_hat <= COMFORTABLE if cheap else diagnostics.converged
+        if content or sweeps >= schedule.most_sweeps:
+            return Run([sample for _, taken in kept for sample in taken], traces, diagnostics)
+        progress.begin(0.5, len(chains) * sweeps)
+        more = work.map(partial(keep, sweeps, each), chains)
+        kept = [
+            (np.concatenate([trace, later]), [*taken[1::2], *newer[::-2]])
+            for (trace, taken), (later, newer) in zip(kept, more, strict=True)
+        ]
+
+
+def _spans(total: int, parts: int) -> list[int]:
+    """Cut `total` into at most `parts` positive lengths, as equal as can be."""
+    cuts = [total * part // parts for part in range(parts + 1)]
+    return [stop - start for start, stop in pairwise(cuts) if stop > start]
