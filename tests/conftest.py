@@ -3,7 +3,7 @@ from hypothesis import settings
 from starlette.testclient import TestClient
 
 from stickbreaker.app import create_app
-from stickbreaker.settings import Settings
+from stickbreaker.settings import Limits, Settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
@@ -21,7 +21,7 @@ class Api(TestClient):
 
     def checked(self, path, response):
         assert response.status_code == 200, response.text
-        self.models[path].model_validate_json(response.content, strict=True, extra="forbid")
+        self.models[path].model_validate_json(response.content, strict=True, extra="forbid", context=Limits())
         return response.json()
 
     def refusal(self, path, status=422, **body):

@@ -27,8 +27,8 @@ from stickbreaker.core.values import (
 def normalised(weights: Floats, field: str) -> Floats:
     if not weights.any():
         raise InputError(field, "At least one weight must be above 0.")
-    scaled = weights / weights.max()  # the sum of huge weights would overflow
-    return np.divide(scaled, scaled.sum())
+    scaled: Floats = np.ldexp(weights, -math.frexp(weights.max())[1])  # exact, and the sum cannot overflow
+    return scaled / float(scaled.sum())
 
 
 def _choose(rng: Generator, cumulative: Floats, size: int) -> Ints:

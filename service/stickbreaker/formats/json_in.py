@@ -15,8 +15,8 @@ _UNREADABLE = {  # what the parser says of JSON that it cannot represent, and wh
 }
 
 
-class NotJsonError(ValueError):
-    pass
+class UnreadableError(ValueError):
+    """The body is not in the format that the operation takes."""
 
 
 def memory_to_parse(body: bytes) -> int:
@@ -35,7 +35,7 @@ def parse(body: bytes) -> Any:
     for symptom, advice in _UNREADABLE.items():
         if symptom in reason:
             raise InputError(_field_before(body, reason), advice)
-    raise NotJsonError(reason)
+    raise UnreadableError(f'Send one JSON object, such as {{"alpha": 1}}. This is not JSON: {reason}.')
 
 
 def _field_before(body: bytes, reason: str) -> str:

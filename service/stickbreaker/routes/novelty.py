@@ -13,12 +13,15 @@ from stickbreaker.schemas.novelty import (
     LONGEST_HORIZON,
     ClustersReply,
     ClustersRequest,
+    NoveltyFileReply,
+    NoveltyForm,
     NoveltyReply,
     NoveltyRequest,
 )
 from stickbreaker.web.cost import Cost
 from stickbreaker.web.jobs import Jobs
 from stickbreaker.web.plan import Answer, Plan
+from stickbreaker.web.uploads import Upload
 
 jobs = Jobs("learning")
 
@@ -87,3 +90,16 @@ def predict_novelty(request: NoveltyRequest) -> Plan:
 
     bars = len(data.times)
     return Plan(answer, Cost(0.015 * (1 + len(horizons)) + 4e-5 * bars, memory=64 * bars))
+
+
+@jobs.post_file("/predict/novelty/csv", NoveltyFileReply)
+def predict_novelty_csv(form: NoveltyForm, upload: Upload) -> Plan:
+    """Forecast the unseen kinds of a file's column.
+
+    Kinds are text, exactly as typed but for outer spaces and Unicode normalisation.
+    """
+    file = upload.read(form.column, form.count_column)
+    codes, _ = file.labels("column", form.column)
+    counts = file.counts("count_column", form.count_column)
+    kept = file.skip((codes < 0) | np.isnan(counts))
+    return predict_novelty(upload.request(NoveltyRequest, counts=np.bincount(codes[kept], counts[kept])))

@@ -2,17 +2,31 @@
 
 from functools import partial
 
-from stickbreaker.core.errors import Caveat
+import numpy as np
+
+from stickbreaker.core.errors import Caveat, InputError
 from stickbreaker.core.functionals.comparison import compare
 from stickbreaker.core.functionals.estimate import Simulator
 from stickbreaker.core.functionals.statistics import Sample, Statistic
 from stickbreaker.core.work import Work
+from stickbreaker.formats.csv.spelling import as_typed
 from stickbreaker.plots import statistics as plots
-from stickbreaker.schemas.statistics import CompareReply, CompareRequest, StatisticsReply, StatisticsRequest
+from stickbreaker.schemas.model import check_limit
+from stickbreaker.schemas.statistics import (
+    CompareFileReply,
+    CompareForm,
+    CompareReply,
+    CompareRequest,
+    StatisticsFileReply,
+    StatisticsForm,
+    StatisticsReply,
+    StatisticsRequest,
+)
 from stickbreaker.settings import MIB
 from stickbreaker.web.cost import Cost
 from stickbreaker.web.jobs import Jobs
 from stickbreaker.web.plan import Answer, Plan
+from stickbreaker.web.uploads import Upload
 
 jobs = Jobs("learning")
 
@@ -84,3 +98,37 @@ def posterior_compare(request: CompareRequest) -> Plan:
         return Answer(fields, partial(plots.compared, shown, names, baseline, request.level))
 
     return Plan(answer, _cost(samples, request.statistics, request.simulations))
+
+
+@jobs.post_file("/posterior/statistics/csv", StatisticsFileReply)
+def posterior_statistics_csv(form: StatisticsForm, upload: Upload) -> Plan:
+    """Say how sure the statistics of a file's column are."""
+    file = upload.read(form.column, form.count_column)
+    values, counts = file.numbers("column", form.column), file.counts("count_column", form.count_column)
+    kept = file.skip(np.isnan(values) | np.isnan(counts))
+    data = {"observations": values[kept], "counts": counts[kept] if form.count_column else None}
+    return posterior_statistics(upload.request(StatisticsRequest, **data))
+
+
+@jobs.post_file("/posterior/compare/csv", CompareFileReply)
+def posterior_compare_csv(form: CompareForm, upload: Upload) -> Plan:
+    """Compare the samples in a file.
+
+    Samples are sorted by name, so the order of the rows never picks the baseline.
+    """
+    file = upload.read(form.column, form.sample_column, form.count_column)
+    values = file.numbers("column", form.column)
+    codes, names = file.labels("sample_column", form.sample_column)
+    counts = file.counts("count_column", form.count_column)
+    kept = file.skip(np.isnan(values) | np.isnan(counts) | (codes < 0))
+    check_limit(upload.limits, "max_items", len(names), "sample_column", " samples")
+    if len(names) < 2:
+        raise InputError("sample_column", "This column names only one sample. A comparison needs two.")
+    samples = []
+    for code, name in sorted(enumerate(names.to_pylist()), key=lambda pair: pair[1]):
+        if not len(rows := np.flatnonzero(kept & (codes == code))):
+            raise InputError("file", f"The sample {name[:40]!r} has no row with a value. Remove its rows.")
+        weights = counts[rows] if form.count_column else None
+        samples.append({"name": name, "observations": values[rows], "counts": weights})
+    baseline = form.baseline and as_typed(form.baseline)
+    return posterior_compare(upload.request(CompareRequest, samples=samples, baseline=baseline))

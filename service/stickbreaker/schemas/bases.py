@@ -147,7 +147,7 @@ SimpleBase = TypeAliasType("SimpleBase", Annotated[_Simple, Field(discriminator=
 
 class BaseComponent(Request):
     weight: float = Field(ge=0)
-    distribution: Annotated[Distribution, ValidateAs(SimpleBase, _build)]  # type: ignore[arg-type]
+    distribution: Annotated[Distribution, ValidateAs(SimpleBase, _build)]
 
 
 class MixtureBase(Family):
@@ -167,7 +167,7 @@ class MixtureBase(Family):
 BaseDistribution = TypeAliasType(
     "BaseDistribution", Annotated[_Simple | MixtureBase, Field(discriminator="type")]
 )
-Base = Annotated[Distribution, ValidateAs(BaseDistribution, _build)]  # type: ignore[arg-type]
+Base = Annotated[Distribution, ValidateAs(BaseDistribution, _build)]
 
 
 def describe(base: Distribution) -> dict[str, Any]:

@@ -9,7 +9,18 @@ from stickbreaker.core import arrays
 from stickbreaker.core.abundances import Abundances, abundances_of
 from stickbreaker.core.errors import InputError
 from stickbreaker.schemas.arrays import LARGEST_EXACT, to_counts
-from stickbreaker.schemas.fields import WHOLE, Alpha, DataWarning, Discount, Level, Long, check_alpha, whole
+from stickbreaker.schemas.fields import (
+    WHOLE,
+    Alpha,
+    DataWarning,
+    Discount,
+    Level,
+    Long,
+    Name,
+    check_alpha,
+    whole,
+)
+from stickbreaker.schemas.files import CountColumn, FileForm, FileReply
 from stickbreaker.schemas.model import Reply, Request, example, limited
 from stickbreaker.schemas.parts import Observed
 
@@ -135,3 +146,12 @@ class NoveltyReply(Reply):
     new_probability: float
     forecasts: list[Forecast]
     warnings: list[DataWarning]
+
+
+class NoveltyForm(NoveltyOptions, FileForm):
+    column: Name | None = Field(default=None, description="The kinds. Needed if there are several columns.")
+    count_column: CountColumn = None
+
+
+class NoveltyFileReply(FileReply, NoveltyReply):
+    pass

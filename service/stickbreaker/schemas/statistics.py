@@ -20,6 +20,7 @@ from stickbreaker.schemas.fields import (
     Summary,
     whole,
 )
+from stickbreaker.schemas.files import CountColumn, FileForm, FileReply
 from stickbreaker.schemas.model import Reply, Request, check_limit, example, limited, limits_of
 from stickbreaker.schemas.parts import Observed, base_or_unseen
 
@@ -142,3 +143,20 @@ class CompareReply(Reply):
     baseline: str
     comparisons: list[Comparison]
     warnings: list[DataWarning]
+
+
+class StatisticsForm(StatisticsOptions, FileForm):
+    column: Name | None = Field(default=None, description="Needed if several columns hold numbers.")
+    count_column: CountColumn = None
+
+
+class StatisticsFileReply(FileReply, StatisticsReply):
+    pass
+
+
+class CompareForm(CompareOptions, StatisticsForm):
+    sample_column: Name | None = Field(default=None, description="Names each row's sample.")
+
+
+class CompareFileReply(FileReply, CompareReply):
+    pass

@@ -29,11 +29,12 @@ PROGRESS_SECONDS = 0.1
 
 @dataclass(frozen=True)
 class Operation:
-    """`plan` reads a body, given its content type; it returns the plan and the seed, if the job has one."""
+    """`plan` reads a body, given its content type; it returns the plan and the validated request."""
 
-    plan: Callable[[bytes, str, Limits], tuple[Plan, int | None]]
+    plan: Callable[[bytes, str, Limits], tuple[Plan, Any]]
     memory_to_read: Callable[[bytes], int]
     formats: tuple[str, ...]
+    least_seconds: float = 0  # to read even a short body
 
 
 class Exchange(Response):
@@ -74,13 +75,13 @@ class Exchange(Response):
         """The plan, its seed, and the memory that it keeps of the request."""
         limits = scheduler.limits
         body = await receive_body(receive, int(headers.get(b"content-length", 0)), ticket, limits)
-        ticket.enter(scheduler.body_lanes, len(body) * PLANNING_SECONDS_A_BYTE)
+        ticket.enter(scheduler.body_lanes, self.operation.least_seconds + len(body) * PLANNING_SECONDS_A_BYTE)
         memory = await ticket.run(self.operation.memory_to_read, body)
         Cost(memory=memory).check(limits)
         ticket.hold(memory)
         content_type = headers.get(b"content-type", b"").decode("latin-1")
-        plan, seed = await ticket.run(self.operation.plan, body, content_type, limits)
-        return plan, seed, memory / 2
+        plan, request = await ticket.run(self.operation.plan, body, content_type, limits)
+        return plan, getattr(request, "seed", None), memory / 2
 
 
 def _authorize(header: bytes, api_key: bytes | None) -> None:

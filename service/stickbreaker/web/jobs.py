@@ -3,49 +3,71 @@
 import inspect
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any, TypeVar, get_type_hints
 
-from fastapi import Body, FastAPI
+from fastapi import Body, FastAPI, Form
 from fastapi.routing import APIRoute
 from pydantic import BaseModel
 from starlette.requests import Request
 from starlette.responses import Response
 
-from stickbreaker.formats import json_in
+from stickbreaker.formats import form_in, json_in
 from stickbreaker.formats.replies import ARROW, EVENTS, JSON, NDJSON, PNG, SVG
 from stickbreaker.settings import Limits
 from stickbreaker.web.bodies import validate
 from stickbreaker.web.exchange import Exchange, Operation
 from stickbreaker.web.plan import Plan
+from stickbreaker.web.uploads import Upload
 
-Route = TypeVar("Route", bound=Callable[..., Plan])
+Route = Callable[..., Plan]
+Declared = TypeVar("Declared", bound=Route)
+
+
+def _from_json(
+    route: Route, model: Any, wants_limits: bool
+) -> Callable[[bytes, str, Limits], tuple[Plan, Any]]:
+    def plan(body: bytes, content_type: str, limits: Limits) -> tuple[Plan, Any]:
+        request = validate(model, json_in.parse(body), limits)
+        return route(request, limits) if wants_limits else route(request), request
+
+    return plan
+
+
+def _from_form(route: Route, model: Any) -> Callable[[bytes, str, Limits], tuple[Plan, Any]]:
+    def plan(body: bytes, content_type: str, limits: Limits) -> tuple[Plan, Any]:
+        document = form_in.parse(body, content_type, model)
+        upload = Upload(validate(model, document, limits), document, limits)
+        return upload.with_source(route(upload.form, upload)), upload.form
+
+    return plan
 
 
 @dataclass(frozen=True)
 class Job:
-    """`route` takes the validated request and, if it has a second parameter, the limits in force."""
-
     path: str
-    route: Callable[..., Plan]
+    route: Route
     reply: type[BaseModel]
-    formats: tuple[str, ...]
     tag: str
+    has_progress: bool
+    takes_file: bool
 
     def add_to(self, app: FastAPI) -> None:
-        request_type, *wants_limits = list(get_type_hints(self.route).values())[:-1]
-
-        def plan(body: bytes, content_type: str, limits: Limits) -> tuple[Plan, int | None]:
-            request = validate(request_type, json_in.parse(body), limits)
-            return self.route(request, *[limits for _ in wants_limits]), getattr(request, "seed", None)
-
-        self._add_route(app, Operation(plan, json_in.memory_to_parse, self.formats), request_type, Body())
-
-    def _add_route(self, app: FastAPI, operation: Operation, request_type: Any, body: Any) -> None:
         """FastAPI routes and documents the operation; the exchange reads, validates and answers it."""
+        model, *others, _ = get_type_hints(self.route).values()
+        has_draws = "draws" in self.reply.model_fields
+        formats = (JSON, *[NDJSON, ARROW] * has_draws, PNG, SVG, *[EVENTS] * self.has_progress)
+        if self.takes_file:
+            operation = Operation(_from_form(self.route, model), form_in.memory_to_parse, formats, 0.005)
+        else:
+            operation = Operation(
+                _from_json(self.route, model, bool(others)), json_in.memory_to_parse, formats
+            )
 
         def documented(request: Any) -> None: ...
 
-        documented.__annotations__["request"] = Annotated[request_type, body]
+        body = Form(media_type="multipart/form-data") if self.takes_file else Body()
+        documented.__annotations__["request"] = Annotated[model, body]
 
         class JobRoute(APIRoute):
             def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
@@ -66,7 +88,7 @@ class Job:
             tags=[self.tag],
             response_model=self.reply,
             response_description="The answer, in the format that `Accept` asks for.",
-            responses={200: {"content": dict.fromkeys(self.formats[1:], binary)}},
+            responses={200: {"content": dict.fromkeys(formats[1:], binary)}},
             route_class_override=JobRoute,
         )
 
@@ -80,12 +102,21 @@ class Jobs:
 
     def post(
         self, path: str, reply: type[BaseModel], *, progress: bool = False, tag: str = ""
-    ) -> Callable[[Route], Route]:
-        """Declare a job. With `progress`, it can also answer with events from `work.report`."""
-        formats = (JSON, *[NDJSON, ARROW] * ("draws" in reply.model_fields), PNG, SVG, *[EVENTS] * progress)
+    ) -> Callable[[Declared], Declared]:
+        """Declare a function of a request and, if it has a second parameter, of the limits in force.
 
-        def declare(route: Route) -> Route:
-            self.jobs.append(Job(path, route, reply, formats, tag or self.tag))
-            return route
+        With `progress`, the job can also answer with events from `work.report`.
+        """
+        return partial(self._declare, path, reply, tag or self.tag, progress, False)
 
-        return declare
+    def post_file(
+        self, path: str, reply: type[BaseModel], *, progress: bool = False
+    ) -> Callable[[Declared], Declared]:
+        """Declare a function of a form and its `Upload`."""
+        return partial(self._declare, path, reply, "files", progress, True)
+
+    def _declare(
+        self, path: str, reply: type[BaseModel], tag: str, progress: bool, takes_file: bool, route: Declared
+    ) -> Declared:
+        self.jobs.append(Job(path, route, reply, tag, progress, takes_file))
+        return route

@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from stickbreaker.core.errors import InputError
-from stickbreaker.formats.json_in import NotJsonError
+from stickbreaker.formats.json_in import UnreadableError
 from stickbreaker.formats.json_out import dumps
 from stickbreaker.schemas.model import MOST_ERRORS, OverLimitError
 
@@ -35,6 +35,7 @@ _ADVICE = {  # in place of Pydantic's words, where those speak of Python
     "float_type": "Use a number.",
     "int_type": "Use a whole number.",
     "string_type": "Use a string.",
+    "bool_type": "Use true or false.",
     "list_type": "Use a list.",
     "model_type": "Use a JSON object.",
     "model_attributes_type": 'Use a JSON object, such as {{"type": "normal"}}.',
@@ -101,8 +102,8 @@ def problem_of(error: Exception) -> ProblemError | None:
     """The problem that an exception stands for; None if it is the server's own fault."""
     if isinstance(error, InputError):
         return _about_fields([error])
-    if isinstance(error, NotJsonError):
-        return ProblemError("unreadable", f'Send one JSON object, such as {{"alpha": 1}}. Here: {error}.')
+    if isinstance(error, UnreadableError):
+        return ProblemError("unreadable", str(error))
     return error if isinstance(error, ProblemError) else None
 
 

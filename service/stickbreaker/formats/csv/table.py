@@ -1,0 +1,169 @@
+"""A file's cells as columns of text, each cell able to name its line."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from stickbreaker.core.arrays import Flags, Ints
+from stickbreaker.core.errors import InputError
+from stickbreaker.formats.csv.layout import HEAD_CHARACTERS, NO_SEPARATOR, Layout, find_layout
+from stickbreaker.formats.csv.spelling import as_typed, quoted
+from stickbreaker.schemas.model import check_limit
+from stickbreaker.settings import Limits
+
+MOST_COLUMNS = 4096
+MOST_ODD_BLANKS = 50_000
+_LINE_END = "\r\n|\r|\n"
+_TOTALS = re.compile(r"((grand|sub) ?)?(totals?|sum|summe|gesamt|mean|average):?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Table:
+    """`columns` are trimmed, and have no empty rows. Unnamed ones are called `column 1` and so on."""
+
+    layout: Layout
+    names: list[str]
+    columns: list[pa.ChunkedArray]
+    _raw: pa.Table
+    _records: Ints  # where each row is in `_raw`
+    _first_line: int
+    _dropped: list[int]  # the records, counted from 0, that are blank and never reached `_raw`
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    def line_of(self, row: int) -> int:
+        record = int(self._records[row])
+        line = self._first_line + record + _line_ends_within(self._raw, record)
+        return line + sum(dropped - earlier <= record for earlier, dropped in enumerate(self._dropped))
+
+    def fault(self, row: int, column: int, advice: str) -> InputError:
+        cell = quoted(self.columns[column][row].as_py())
+        return InputError(
+            "file", f"Line {self.line_of(row)}, column {quoted(self.names[column])}: {cell} {advice}"
+        )
+
+
+def _line_ends_within(raw: pa.Table, records: int) -> int:
+    return sum(
+        pc.sum(pc.count_substring_regex(cells[:records], _LINE_END)).as_py() or 0 for cells in raw.columns
+    )
+
+
+def flags(booleans: pa.ChunkedArray | pa.Array) -> Flags:
+    return np.asarray(booleans, bool)
+
+
+def _text_of(data: bytes) -> str:
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = len(re.findall(_LINE_END.encode(), error.object[: error.start])) + 1
+        raise InputError("file", f'Line {line} is not UTF-8. Save the file as "CSV UTF-8".') from None
+    if "\0" in text:
+        raise InputError("file", 'The file is not UTF-8 text: it has NUL bytes. Save it as "CSV UTF-8".')
+    return text
+
+
+def read_table(data: bytes, wanted: list[str], has_header: bool | None, limits: Limits) -> Table:
+    text = _text_of(data)
+    lead = len(text) - len(text.lstrip("\r\n"))
+    layout = find_layout(
+        text[: lead + HEAD_CHARACTERS], len(text) <= lead + HEAD_CHARACTERS, wanted, has_header
+    )
+    above = text[: layout.start]
+    start, first_line = len(data) - len(data.removeprefix(b"\xef\xbb\xbf")[len(above.encode()) :]), 1
+    first_line += len(re.findall(_LINE_END, above))
+    del text
+    width = len((layout.header or layout.rows[0]).cells)
+    if width > MOST_COLUMNS:
+        raise InputError("file", f"The file has {width:,} columns. Keep at most {MOST_COLUMNS:,}.")
+    raw, dropped = _parse(pa.py_buffer(data)[start:], layout.separator, width, first_line)
+
+    columns = [_trimmed(cells) for cells in raw.columns]
+    is_filled = np.zeros(len(raw), bool)
+    for cells in columns:
+        if not is_filled.all():
+            is_filled |= flags(pc.not_equal(cells, ""))
+    if not is_filled.all():
+        columns = [cells.filter(is_filled) for cells in columns]
+    given = layout.header.cells if layout.header else [""] * width
+    names = [as_typed(name) or f"column {number}" for number, name in enumerate(given, 1)]
+    table = Table(layout, names, columns, raw, np.flatnonzero(is_filled), first_line, dropped)
+    check_limit(limits, "max_observations", len(table), "file", " rows")
+    _refuse_open_quote(table, data)
+    _refuse_totals(table)
+    return table
+
+
+def _parse(data: pa.Buffer, separator: str, width: int, first_line: int) -> tuple[pa.Table, list[int]]:
+    dropped: list[int] = []
+    ragged: list[csv.InvalidRow] = []
+
+    def on_odd_row(row: csv.InvalidRow) -> str:
+        if row.text.strip(f' \t"{separator}') or len(dropped) > MOST_ODD_BLANKS:
+            ragged.append(row)
+            return "error"
+        dropped.append(row.number - 1)
+        return "skip"
+
+    names = [str(number) for number in range(width)]
+    try:
+        return csv.read_csv(
+            data,
+            csv.ReadOptions(column_names=names, use_threads=False, block_size=min(data.size + 1, 2**30)),
+            csv.ParseOptions(
+                delimiter=separator,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=on_odd_row,
+            ),
+            csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string())),
+        ), dropped
+    except pa.ArrowInvalid:
+        if not ragged:
+            raise InputError("file", "The file cannot be read as CSV. Check its quotes.") from None
+    row, before = ragged[0], data.to_pybytes()
+    place = re.search(
+        b"(?:^|(?<=[\r\n]))" + re.escape(row.text.encode()[:2000]) + b"(?![^\r\n])" * (len(row.text) < 500),
+        before,
+    )
+    line = first_line + (
+        len(re.findall(_LINE_END.encode(), before[: place.start()])) if place else row.number - 1
+    )
+    raise InputError(
+        "file",
+        f"Line {line} has {row.actual_columns} cells, and the table has {width}: {quoted(row.text)}. "
+        "Mend or remove it. A cell that holds the separator needs quotes.",
+    )
+
+
+def _trimmed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Arrow takes a quote after a space, as in `a, "b"`, for text, so those are removed here."""
+    trimmed = pc.utf8_trim_whitespace(cells)
+    if trimmed.nbytes == cells.nbytes:
+        return trimmed
+    is_quoted = pc.match_substring_regex(cells, r'^ +".*" *$')
+    inner = pc.replace_substring(pc.utf8_slice_codeunits(trimmed, 1, -1), '""', '"')
+    return pc.if_else(is_quoted, pc.utf8_trim_whitespace(inner), trimmed)
+
+
+def _refuse_open_quote(table: Table, data: bytes) -> None:
+    """A quote that is never closed takes the rest of the file into one cell, and Arrow allows that."""
+    last = table.columns[-1][-1].as_py() if len(table) else ""
+    is_closed = data.rstrip(b"\r\n \t" + table.layout.separator.encode()).endswith(b'"')
+    if re.search(_LINE_END, last) and not is_closed:
+        raise table.fault(len(table) - 1, len(table.columns) - 1, "opens a quote that is never closed.")
+
+
+def _refuse_totals(table: Table) -> None:
+    if table.layout.separator == NO_SEPARATOR or len(table) < 3:
+        return
+    for number, cells in enumerate(table.columns):
+        last = cells[-1].as_py()
+        if _TOTALS.fullmatch(last) and pc.sum(pc.equal(cells, last)).as_py() == 1:
+            raise table.fault(len(table) - 1, number, "looks like a row of totals. Remove it, or move it up.")

@@ -1,0 +1,43 @@
+"""What turns a form with a file into the JSON request of the same job, and its answer into the file's."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from stickbreaker.core.work import Work
+from stickbreaker.schemas.files import FileForm
+from stickbreaker.settings import Limits
+from stickbreaker.web.bodies import Model, validate
+from stickbreaker.web.plan import Answer, Plan
+
+if TYPE_CHECKING:
+    from stickbreaker.formats.csv.reader import Reader
+
+
+@dataclass
+class Upload:
+    form: FileForm
+    document: dict[str, Any]  # the form's fields as they were sent
+    limits: Limits
+
+    def read(self, *wanted: str | None) -> "Reader":
+        """Open the file. `wanted` has the column names that the caller gave."""
+        from stickbreaker.formats.csv.reader import Reader  # Arrow is slow to import
+
+        self._reader = Reader(self.form, list(wanted), self.limits)
+        return self._reader
+
+    def request(self, model: type[Model], **data: Any) -> Model:
+        """The job's request: the form's options, with the file's data."""
+        given = self.document | ({"seed": self.form.seed} if hasattr(self.form, "seed") else {})
+        options = {name: value for name, value in given.items() if name in model.model_fields}
+        return validate(model, options | data, self.limits)
+
+    def with_source(self, plan: Plan) -> Plan:
+        source, caveats = self._reader.source, self._reader.caveats
+
+        def answer(work: Work) -> Answer:
+            plain = plan.answer(work)
+            warnings = {"warnings": caveats + plain.fields["warnings"]} if caveats else {}
+            return replace(plain, fields=plain.fields | warnings | {"source": source})
+
+        return replace(plan, answer=answer)

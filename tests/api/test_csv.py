@@ -1,0 +1,234 @@
+"""Every ordinary spelling of a file gives the JSON operation's reply; the rest get a message with the cause."""
+
+import csv
+import io
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+VALUES = [12.5, 7.25, 1234.5, 0.125, 40.0, -3.5, 18.75, 2.5, 99.5, 61.25, 5.5, 30.0]
+ARMS = ["new", "old"] * 6
+ROWS = [["arm", "ms"], *zip(ARMS, VALUES, strict=True)]
+
+
+def saved(rows, delimiter=",", lineterminator="\n", **options):
+    file = io.StringIO()
+    csv.writer(file, delimiter=delimiter, lineterminator=lineterminator, **options).writerows(rows)
+    return file.getvalue()
+
+
+def commas(rows):
+    return [[str(cell).replace(".", ",") for cell in row] for row in rows]
+
+
+def upload(api, path, text, **fields):
+    content = text if isinstance(text, bytes) else text.encode()
+    return api.post(f"{path}/csv", files={"file": ("data.csv", content)}, data=fields)
+
+
+def read(api, path, text, **fields):
+    return api.checked(f"{path}/csv", upload(api, path, text, **fields))
+
+
+def without_source(reply):
+    return {name: value for name, value in reply.items() if name != "source"}
+
+
+CLEAN = saved(ROWS)
+NUMBERED = [[number, *row] for number, row in enumerate(ROWS[1:], 1)]
+SPELLINGS = {
+    "clean": CLEAN,
+    "semicolons": saved(ROWS, ";"),
+    "tabs": saved(ROWS, "\t"),
+    "pipes": saved(ROWS, "|"),
+    "decimal commas": saved(commas(ROWS), ";"),
+    "quoted decimal commas": saved(commas(ROWS)),
+    "excel's hint": "sep=;\r\n" + saved(commas(ROWS), ";", "\r\n"),
+    "bom and crlf": "\ufeff" + saved(ROWS, lineterminator="\r\n"),
+    "cr": saved(ROWS, lineterminator="\r"),
+    "doubled cr": saved(ROWS, lineterminator="\r\r\n"),
+    "no last line end": CLEAN.strip(),
+    "all quoted": saved(ROWS, quoting=csv.QUOTE_ALL),
+    "spaces": CLEAN.replace(",", " , "),
+    "space before a quote": saved(ROWS, quoting=csv.QUOTE_ALL).replace(",", ", "),
+    "empty rows": "\n\n" + CLEAN.replace("\nold", "\n\n,\n  \nold") + ",\n\n",
+    "title": "Latency report, March, 2027\n\n" + CLEAN,
+    "padded title": "Latency report,\n,\n" + CLEAN,
+    "title with a comma over semicolons": "Latency, by arm\n" + saved(commas(ROWS), ";"),
+    "notes": "Exported:,2027\nBy:,ops\n\n" + CLEAN,
+    "comment": "# exported, by ops\n" + CLEAN,
+    "another case": CLEAN.replace("arm,ms", " ARM , Ms "),
+    "pandas index": saved([["", "arm", "ms"], *([row[0] - 1, *row[1:]] for row in NUMBERED)]),
+    "filtered pandas index": saved([["", "arm", "ms"], *([3 * row[0], *row[1:]] for row in NUMBERED)]),
+    "r row names": saved([["arm", "ms"], *NUMBERED]),
+    "id column": saved([["id", "arm", "ms"], *NUMBERED]),
+    "trailing separators": CLEAN.replace("\n", ",,\n"),
+    "trailing separators on data": CLEAN.replace("\n", ",\n").replace("ms,", "ms"),
+    "grouped thousands": CLEAN.replace("1234.5", '"1,234.5"'),
+    "german thousands": saved(commas(ROWS), ";").replace("1234,5", "1.234,5"),
+    "spaced thousands": saved(commas(ROWS), ";").replace("1234,5", "1\u202f234,5"),
+    "signs and exponents": CLEAN.replace("-3.5", "\u22123.5")
+    .replace("7.25", "+7.25")
+    .replace("40.0", "4E+01"),
+}
+LONE = "".join(f"{value}\n" for value in VALUES)
+LONE_SPELLINGS = {
+    "header": "ms\n" + LONE,
+    "no header": LONE,
+    "decimal commas": "ms\n" + LONE.replace(".", ","),
+    "decimal commas and whole numbers": LONE.replace(".0", "").replace(".", ","),
+    "title": "Latency, March\n\nms\n" + LONE,
+    "pandas series": saved([["", 0], *enumerate(VALUES)]),
+    "r vector": saved([["x"], *enumerate(VALUES, 1)]),
+    "no header beside text": saved(ROWS[1:]),
+}
+
+
+@pytest.mark.parametrize("is_named", [False, True])
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_each_spelling_gives_the_json_reply(api, spelling, is_named):
+    text, names = SPELLINGS[spelling], {"column": "ms"} if is_named else {}
+    reply = read(api, "/posterior/statistics", text, seed=1, **names)
+    assert without_source(reply) == api.job("/posterior/statistics", observations=VALUES, seed=1)
+    assert (reply["source"]["rows"], reply["source"]["skipped_rows"]) == (12, 0)
+
+    samples = [{"name": "new", "observations": VALUES[::2]}, {"name": "old", "observations": VALUES[1::2]}]
+    reply = read(api, "/posterior/compare", text, seed=1, **names)
+    assert without_source(reply) == api.job("/posterior/compare", samples=samples, seed=1)
+
+    reply = read(api, "/predict/novelty", text, column="arm", alpha=1, discount=0)
+    assert without_source(reply) == api.job("/predict/novelty", observations=ARMS, alpha=1, discount=0)
+
+
+@pytest.mark.parametrize("spelling", LONE_SPELLINGS)
+def test_a_lone_column_needs_no_name(api, spelling):
+    reply = read(api, "/posterior/statistics", LONE_SPELLINGS[spelling], seed=1)
+    assert without_source(reply) == api.job("/posterior/statistics", observations=VALUES, seed=1)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ('ms\n12\n"1,234"\n', ["Line 3", "'1,234'", "ambiguous"]),
+        ('ms\n12.5\n"1,234"\n', ["Line 3", "ambiguous"]),
+        ("ms\n12\n1,234\n5\n", ["Line 3", "ambiguous"]),
+        ("a;ms\nx;12\ny;1.234\n", ["Line 3", "ambiguous"]),
+        ("a;ms\nx;12,5\ny;1.234\n", ["Line 3", "ambiguous"]),
+        ("1,5\n2,25\n3,5\n", ["Line 1", "decimal comma"]),
+        ("a,b\n1,5,2,5\n3,5,4,5\n5,5,6,5\n", ["Line 2", "4 cells"]),
+        ("ms\n1.5\n2,5\n3.5\n", ["Line 3", "'2,5'"]),
+        ("ms\n1\n2\noops\n3\n", ["Line 4", "'ms'", "'oops'"]),
+        ("ms\noops\n1\n2\n3\n", ["line 2", "'oops'"]),
+        ("a,ms\nx,oops\ny,1\nz,2\n", ["Line 2", "'oops'"]),
+        ('a,ms\n"two\nlines",1\n\n \ny,2\nz,12%\n', ["Line 7", "'12%'"]),
+        ("ms\n1\nNaN\n2\n", ["Line 3", "'NaN'"]),
+        ("ms\n1\n1e999\n", ["Line 3", "finite"]),
+        ('a,ms\n"two\nlines",1\nx,2\ny,3,4\nz,5\n', ["Line 5", "3 cells"]),
+        ("a,ms\nx,1\ny,2\nTotal,3\n", ["Line 4", "totals"]),
+        ("0\n" + "1.5\n2.5\n" * 6, ["Line 1", "header"]),
+        ("a,b\n1.5,2\n3,4\n", ["column", "'a', 'b'"]),
+        ("a,ms\nx,1\ncaf\xe9,2\n".encode("latin-1"), ["Line 3", "UTF-8"]),
+        (CLEAN.encode("utf-16"), ["Line 1", "UTF-8"]),
+        (CLEAN.encode("utf-16-le"), ["UTF-8"]),
+        ("", ["no rows"]),
+        ("ms\n", ["no rows", "line 1"]),
+    ],
+)
+def test_doubt_gets_a_message_with_the_cause(api, text, words):
+    _, advice = api.problem(upload(api, "/posterior/statistics", text))
+    assert all(word in advice for word in words), advice
+
+
+def test_options_settle_what_is_ambiguous(api):
+    def mean(text, **fields):
+        return read(api, "/posterior/statistics", text, **fields)["statistics"][0]["mean"]
+
+    assert mean('ms\n"1,234"\n', decimal="point") == 1234
+    assert mean('ms\n"1,234"\n', decimal="comma") == 1.234
+    assert mean("0\n" + "1.5\n2.5\n" * 6, header="true") == 2
+    assert mean("2026,2027\n1,5\n3,7\n", header="true", column="2027") == 6
+    assert mean("1.5,5\n3.5,7\n", column="2") == 6
+    assert mean("Report\nms\n1\n3\n", column="ms") == 2
+
+
+def test_missing_cells_are_skipped_with_a_warning(api):
+    reply = read(api, "/posterior/statistics", "a,ms\nx,1.5\ny,\nz,NA\nw,2.5\n")
+    assert reply["source"] == {"columns": ["ms"], "rows": 2, "skipped_rows": 2}
+    assert reply["warnings"][0]["code"] == "missing_skipped"
+    assert "line 3" in reply["warnings"][0]["message"]
+
+
+def test_counts_and_repeated_fields(api):
+    fields = {"count_column": "N", "statistics": ["p90", "mean"], "level": "0.9", "seed": "3", "alpha": ""}
+    reply = read(api, "/posterior/statistics", "ms,n\n5.5,30\n9,2\n-99,0\n", **fields)
+    options = {"statistics": ["p90", "mean"], "level": 0.9, "seed": 3}
+    assert without_source(reply) == api.job(
+        "/posterior/statistics", observations=[5.5, 9], counts=[30, 2], **options
+    )
+    response = upload(api, "/posterior/statistics", "ms,n\n5.5,1\n9,2.5\n", count_column="n")
+    assert "Line 3" in api.problem(response)[1]
+
+
+def test_the_picked_seed_is_the_one_used(api):
+    response = upload(api, "/posterior/statistics", CLEAN)
+    assert read(api, "/posterior/statistics", CLEAN, seed=response.headers["x-seed"]) == response.json()
+
+
+def test_kinds_stay_as_typed(api):
+    kinds = ["007", "7", "7.0", " 7 ", "Seven", "seven", "caf\u00e9", "cafe\u0301", "a,b", 'say "hi"', "null"]
+    reply = read(api, "/predict/novelty", saved([["code"], *zip(kinds)]))
+    assert (reply["n"], reply["kinds"]) == (11, 9)
+
+
+def test_a_column_of_text_may_or_may_not_have_a_header(api):
+    words = "the\nword\nthe\ncat\n"
+    assert read(api, "/predict/novelty", "word\n" + words)["n"] == 4
+    assert read(api, "/predict/novelty", words, header="false")["n"] == 4
+    assert api.problem(upload(api, "/predict/novelty", words))[0] == "#/header"
+    assert api.problem(upload(api, "/predict/novelty", "E17\nE2\nE2\n"))[0] == "#/header"
+    assert read(api, "/predict/novelty", "bug\n" + words)["warnings"][0]["code"] == "header_assumed"
+    assert "never closed" in api.problem(upload(api, "/predict/novelty", 'word\na\n"b\nc\nd\n'))[1]
+
+
+def test_row_order_never_picks_the_baseline(api):
+    backwards = saved([ROWS[0], *reversed(ROWS[1:])])
+    assert read(api, "/posterior/compare", backwards, seed=1) == read(
+        api, "/posterior/compare", CLEAN, seed=1
+    )
+
+
+def test_bad_forms_are_refused(api):
+    path = "/posterior/statistics"
+    assert "curl -F" in api.problem(api.post(f"{path}/csv", content=CLEAN), 400)[1]
+    cut = {"content": b"--b\r\nContent-Disposition: form-data; name=file\r\n\r\nms\n1"}
+    api.problem(
+        api.post(f"{path}/csv", **cut, headers={"content-type": "multipart/form-data; boundary=b"}), 400
+    )
+    assert api.problem(api.post(f"{path}/csv", files={"column": (None, "ms")}))[0] == "#/file"
+    assert api.problem(upload(api, path, CLEAN, colum="ms")) == (
+        "#/colum",
+        "There is no such field. Did you mean `column`?",
+    )
+    assert api.problem(upload(api, path, CLEAN, level="high"))[0] == "#/level"
+    assert api.problem(upload(api, path, CLEAN, seed=["1", "2"]))[0] == "#/seed"
+    assert "'arm', 'ms'" in api.problem(upload(api, path, CLEAN, column="seconds"))[1]
+
+
+def test_a_long_file_is_read_to_its_end(api):
+    values = np.random.default_rng(0).lognormal(size=30_000).round(4).tolist()
+    text = saved([["note", "ms"], *(["a, b", value] for value in values)])
+    reply = read(api, "/posterior/statistics", text, seed=1)
+    assert without_source(reply) == api.job("/posterior/statistics", observations=values, seed=1)
+    assert "Line 30002" in api.problem(upload(api, "/posterior/statistics", text + "c,oops\n"))[1]
+
+
+@given(
+    st.lists(st.sampled_from([*',,;\t"\n\n\n\r .1250-e#a', "NA", "ms", "é", "sep=;"]), max_size=30).map(
+        "".join
+    )
+)
+def test_no_text_breaks_the_reader(api, text):
+    for path in ("/posterior/statistics", "/posterior/compare", "/predict/novelty"):
+        assert upload(api, path, text).status_code in (200, 422)

@@ -1,0 +1,152 @@
+"""One greedy or vanished client does not hurt the rest. Real servers and sockets; nothing is timed."""
+
+import json
+import signal
+import socket
+import threading
+from contextlib import ExitStack, contextmanager
+
+import httpx2 as httpx
+import pytest
+import uvicorn
+
+from stickbreaker.app import create_app
+from stickbreaker.core.restaurant import Restaurant
+from stickbreaker.settings import Settings
+from tests.servers import eventually, free_port, serve
+
+SMALL = {"n": 10, "alpha": 1}
+LONG_REPLY = ("/sample/crp", {"n": 10**6, "alpha": 5, "draws": 1000})
+SLOW_STATISTIC = {"alpha": 200, "base": {"type": "normal"}, "simulations": 10**6}
+LONG_WORK = ("/posterior/statistics", SLOW_STATISTIC)
+
+
+@contextmanager
+def waiting(server, path, body, declared=None):
+    """A client that has sent its request and reads only when the test does."""
+    content = json.dumps(body).encode()
+    with socket.create_connection(("127.0.0.1", server.port), timeout=60) as client:
+        head = f"POST {path} HTTP/1.1\r\nHost: x\r\nContent-Length: {declared or len(content)}\r\n\r\n"
+        client.sendall(head.encode() + content)
+        yield client
+
+
+def post(server, path, body):
+    return httpx.post(server.url + path, json=body, timeout=60)
+
+
+def computing(server):
+    return server.metric('lane_requests{lane="large"}')
+
+
+def is_idle(server):
+    return server.metric("admitted_memory_bytes") == server.metric("lane_requests") == 0
+
+
+@pytest.fixture(scope="module")
+def narrow():
+    with serve("--threads", "1", "--max-queue", "1", "--max-total-memory-bytes", str(200 * 2**20)) as server:
+        yield server
+
+
+@pytest.fixture
+def server(narrow):
+    yield narrow
+    eventually(lambda: is_idle(narrow), 10)  # far less than any of the abandoned jobs would take
+
+
+def test_a_full_queue_refuses_large_jobs_and_serves_small_ones(server):
+    with waiting(server, *LONG_WORK), waiting(server, *LONG_WORK):
+        eventually(lambda: computing(server) == 2)
+        refused = post(server, *LONG_WORK)
+        assert (refused.status_code, refused.headers["retry-after"]) == (503, "1")
+        for n in (10, 10**5, 10**6):
+            assert post(server, "/sample/crp", {"n": n, "alpha": 1}).status_code == 200
+        assert httpx.get(f"{server.url}/health").status_code == 200
+        assert computing(server) == 2
+
+
+def test_a_disconnect_stops_a_mixture_fit(server):
+    with waiting(
+        server, "/mixture/fit", {"data": [k % 97 + k / 1000 for k in range(3000)], "sweeps": 100_000}
+    ):
+        eventually(lambda: computing(server) == 1)
+    eventually(lambda: computing(server) == 0, 10)
+
+
+def test_slow_readers_hold_no_thread_and_no_growing_buffer(server):
+    with ExitStack() as stack:
+        for _ in range(4):  # twice the places in the lane
+            assert stack.enter_context(waiting(server, *LONG_REPLY)).recv(12) == b"HTTP/1.1 200"
+            eventually(lambda: [computing(server) for _ in range(5)] == [0] * 5)
+        assert (
+            post(server, "/posterior/statistics", {**SLOW_STATISTIC, "simulations": 40_000}).status_code
+            == 200
+        )
+        assert server.metric("requests_in_flight") == 5  # those four, and this scrape
+
+
+def test_memory_is_shared_out_and_a_reserve_kept_for_small_jobs(server):
+    huge = ("/sample/crp", {"n": 10**7, "alpha": 5, "draws": 100})
+    with waiting(server, *huge) as first, waiting(server, *huge) as second:
+        assert first.recv(12) == second.recv(12) == b"HTTP/1.1 200"
+        assert "memory" in post(server, *huge).json()["detail"]
+        with waiting(server, "/posterior", {}, declared=60 * 2**20) as upload:
+            assert upload.recv(12) == b"HTTP/1.1 503"
+        assert post(server, "/sample/crp", SMALL).status_code == 200
+
+
+def test_stalled_clients_are_dropped():
+    with serve("--stall-seconds", "0.4") as server:
+        with waiting(server, *LONG_REPLY) as reader:
+            assert reader.recv(12) == b"HTTP/1.1 200"
+            eventually(lambda: server.metric('requests_total{route="/sample/crp",status="499"}') == 1)
+        with waiting(server, "/sample/crp", {}, declared=100) as writer:
+            assert writer.recv(12) == b"HTTP/1.1 408"
+        with socket.create_connection(("127.0.0.1", server.port), timeout=60) as silent:
+            silent.sendall(b"POST /sample/crp HTT")
+            assert silent.recv(1) == b""
+        assert is_idle(server)
+
+
+def test_sigterm_lets_a_reply_finish():
+    body = {"n": 10**6, "alpha": 5, "draws": 20}
+    with serve() as server, httpx.stream("POST", f"{server.url}/sample/crp", json=body) as response:
+        server.process.send_signal(signal.SIGTERM)
+
+        def is_refusing():
+            with socket.socket() as probe:
+                return probe.connect_ex(("127.0.0.1", server.port)) != 0
+
+        eventually(is_refusing)
+        assert response.read().count(b'"sizes"') == 20
+        server.process.wait(60)
+
+
+@pytest.mark.parametrize(
+    "accept", ["application/json", "application/x-ndjson", "application/vnd.apache.arrow.stream"]
+)
+def test_a_reply_that_fails_midway_is_a_broken_transfer(monkeypatch, accept):
+    sample, calls = Restaurant.sample, iter(range(5))
+
+    def failing(*arguments):
+        if next(calls, None) is None:
+            raise MemoryError
+        return sample(*arguments)
+
+    monkeypatch.setattr(Restaurant, "sample", failing)
+    port = free_port()
+    server = uvicorn.Server(
+        uvicorn.Config(create_app(Settings(threads=1)), port=port, log_config=None, ws="none")
+    )
+    (thread := threading.Thread(target=server.run)).start()
+    try:
+        eventually(lambda: server.started)
+        url, body = f"http://127.0.0.1:{port}/sample/crp", {"n": 10**5, "alpha": 1, "draws": 20}
+        with pytest.raises(httpx.RemoteProtocolError):
+            httpx.post(url, json=body, headers={"accept": accept})
+        failed_at_once = httpx.post(url, json=SMALL, headers={"accept": accept})
+        assert (failed_at_once.status_code, failed_at_once.json()["type"]) == (500, "/problems/internal")
+    finally:
+        server.should_exit = True
+        thread.join()
