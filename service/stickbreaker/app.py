@@ -12,6 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 
 from stickbreaker import __version__, routes
+from stickbreaker.playground import add_playground
 from stickbreaker.settings import Settings
 from stickbreaker.web import openapi
 from stickbreaker.web.jobs import Job
@@ -64,9 +65,10 @@ def create_app(settings: Settings) -> FastAPI:
     app.state.scheduler = Scheduler(settings.limits, app.state.metrics)
     app.state.api_key = settings.api_key.get_secret_value().encode() if settings.api_key else None
 
-    for job in sorted(JOBS, key=lambda job: (list(TAGS).index(job.tag), job.path)):
+    for job in sorted(JOBS, key=lambda job: ([*TAGS, job.tag].index(job.tag), job.path)):
         job.add_to(app)
     add_status_routes(app)
+    add_playground(app)
 
     if settings.cors_origins:
         app.add_middleware(

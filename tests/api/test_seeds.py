@@ -3,6 +3,7 @@
 import hashlib
 import json
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from pathlib import Path
 
 import httpx2 as httpx
@@ -71,6 +72,10 @@ def digest(draws):
     return hashlib.sha256(json.dumps(draws).encode()).hexdigest()[:16]
 
 
+def pinned_digest(client, job):
+    return digest(draws_of(client, job) + draws_of(client, job, first_draw=10**12, draws=2))
+
+
 @pytest.fixture(scope="module")
 def other_machine():
     """A real server on one thread, with NumPy's AVX-512 and AVX2 code switched off where it has any."""
@@ -88,7 +93,7 @@ def test_shards_from_another_machine_equal_one_call(api, other_machine, job):
     for media_type in (JSON, NDJSON, ARROW):
         shards = [
             draws_of(other_machine, job, media_type, first_draw=first, draws=stop - first)
-            for first, stop in zip(cuts, cuts[1:], strict=False)
+            for first, stop in pairwise(cuts)
         ]
         assert digest([draw for shard in shards for draw in shard]) == digest(whole)
 
@@ -96,7 +101,7 @@ def test_shards_from_another_machine_equal_one_call(api, other_machine, job):
 @pytest.mark.parametrize("job", JOBS)
 def test_pinned_draws(api, job):
     """A change here changes what users' seeds give, and belongs in the changelog."""
-    assert digest(draws_of(api, job) + draws_of(api, job, first_draw=10**12, draws=2)) == PINNED[job]
+    assert pinned_digest(api, job) == PINNED[job]
 
 
 @pytest.mark.parametrize(

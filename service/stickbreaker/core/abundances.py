@@ -43,7 +43,7 @@ class Abundances:
         return self.times[self.times > 1] - 1, self.kinds[self.times > 1]
 
     def log_likelihood(self, alpha: float, discount: float) -> float:
-        """With (x)_m = Gamma(m) / B(x, m), the Gamma(m) are constant. They are huge, so they are kept apart."""
+        """In (x)_m = Gamma(m) / B(x, m), the Gamma(m) are constant and huge, so they are kept apart."""
         repeats, kinds = self._repeats
         constant = (kinds * special.gammaln(repeats)).sum()
         constant += math.lgamma(max(self.k - 1, 1)) - math.lgamma(max(self.n - 1, 1))

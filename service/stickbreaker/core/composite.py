@@ -33,7 +33,7 @@ def normalised(weights: Floats, field: str) -> Floats:
 
 def _choose(rng: Generator, cumulative: Floats, size: int) -> Ints:
     """Indices drawn by inverting their cumulative weights."""
-    return np.searchsorted(cumulative, rng.random(size) * cumulative[-1], "right")
+    return cumulative.searchsorted(rng.random(size) * float(cumulative[-1]), "right")
 
 
 @dataclass(frozen=True)

@@ -79,7 +79,7 @@ def by_values(alpha: float, base: Distribution) -> Marginal:
     values = only.distribution.values
     _, index = distinct(values)
     firsts = np.sort(np.unique(index, return_index=True)[1])
-    masses = np.bincount(index, only.distribution.weights)[index[firsts]]
+    masses = np.bincount(index, only.distribution.weights).astype(float)[index[firsts]]
     return Marginal(alpha, _names(values[firsts]), masses, np.zeros(len(masses)))
 
 

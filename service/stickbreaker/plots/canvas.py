@@ -6,6 +6,7 @@ is left until the first one is asked for.
 
 import io
 import threading
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -37,7 +38,7 @@ _STYLE = {
     "axes.titlelocation": "left",
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.formatter.limits": (-4, 7),
+    "axes.formatter.limits": (-3, 7),
     "legend.frameon": False,
     "legend.fontsize": 9,
     "agg.path.chunksize": 10_000,
@@ -57,7 +58,7 @@ class Canvas:
 
     def axes(self, title: str, x_label: str = "", y_label: str = "") -> "Axes":
         """One panel that fills the picture."""
-        self.figure.subplots_adjust(left=0.11, right=0.97, bottom=0.13, top=0.9)
+        self.figure.subplots_adjust(left=0.12, right=0.97, bottom=0.13, top=0.9)
         return self.figure.add_subplot(title=title, xlabel=x_label, ylabel=y_label)
 
     def title(self, title: str) -> None:
@@ -102,7 +103,8 @@ def render(picture: Picture, fields: dict[str, Any], draws: Draws | None, *, is_
         {"format": "svg", "metadata": {"Date": None}} if is_svg else {"pil_kwargs": {"compress_level": 2}}
     )
     with _ONE_AT_A_TIME, matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "Glyph .* missing from")  # a PNG shows a box; an SVG keeps the text
         figure = Figure(figsize=(7.2, 4.4), dpi=150)
         picture(Canvas(figure, draws, columns))
-        figure.savefig(image := io.BytesIO(), **options)  # type: ignore[arg-type]
+        figure.savefig(image := io.BytesIO(), **options)
     yield image.getvalue()

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 COLUMNS = 900  # about one for each pixel across a panel
 MOST_BARS = 16
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def text(label: Any, length: int = 26) -> str:
@@ -30,7 +31,7 @@ def text(label: Any, length: int = 26) -> str:
 
 
 def process(alpha: float, discount: float = 0) -> str:
-    return f"alpha {alpha:,.6g}" + (f", discount {discount:.3g}" if discount else "")
+    return f"alpha {alpha:,.{4 if alpha < 1000 else 7}g}" + (f", discount {discount:.3g}" if discount else "")
 
 
 def percent(level: float) -> str:
@@ -61,6 +62,18 @@ def span(*numbers: Any, margin: float = 0.05) -> tuple[float, float]:
     return low - pad, high + pad
 
 
+def logarithmic(axes: "Axes") -> None:
+    """Both axes. Matplotlib's own labels for them are mathematics, which is switched off."""
+    axes.set(xscale="log", yscale="log")
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(lambda tick, _: _power_of_ten(round(math.log10(tick))))
+        axis.set_minor_formatter(lambda tick, _: "")
+
+
+def _power_of_ten(exponent: int) -> str:
+    return f"{10**exponent:,}" if 0 <= exponent < 4 else "10" + str(exponent).translate(_RAISED)
+
+
 def bulk(base: Distribution, tail: float = 0.002) -> Floats:
     """Where nearly all of a law on numbers lies. Tails that would squeeze its body to a sliver are cut."""
     sample = base.sample(stream(0), 4000)
@@ -76,7 +89,7 @@ def spaced(n: int, most: int = COLUMNS) -> Ints:
     return np.linspace(0, n - 1, min(n, most)).astype(np.int64)
 
 
-def largest(weights: Floats, most: int = MOST_BARS) -> Ints:
+def largest(weights: Floats | Ints, most: int = MOST_BARS) -> Ints:
     """The indices of the largest weights, largest first."""
     top = np.argpartition(-weights, most)[:most] if len(weights) > most else np.arange(len(weights))
     return top[np.lexsort((top, -weights[top]))]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from stickbreaker.core import count_laws
-from stickbreaker.core.cluster_counts import Room, mean_new
+from stickbreaker.core.cluster_counts import Room
 from stickbreaker.core.novelty import Discovery, Forecast
 from stickbreaker.core.work import Work
 from stickbreaker.plots import marks
@@ -47,29 +47,23 @@ def discovery_curve(discovery: Discovery, forecasts: list[Forecast], level: floa
     n, k = discovery.data.n, discovery.data.k
     last = max([1, *(forecast.future for forecast in forecasts)])
     is_long = last > 30 * n
-    spacing = np.geomspace if is_long else np.linspace
-    knots = np.unique((spacing(n, n + last, 7) - n).round().clip(1, last))
-    knots = np.unique(np.append(knots[1:], max(1, knots[min(1, len(knots) - 1)] // 8)))
-    asked = [discovery.forecast(int(future), level, Work()) for future in knots]
-    futures = np.append(0, np.geomspace(1, last, 200))
-    means = np.array([mean_new(discovery.room, future) for future in futures.round()])
-    # The band is exact at a few horizons. Between them, its distance from the mean is interpolated.
-    places = np.sqrt([0, *(forecast.expected_new for forecast in asked)])
-    band = [
-        means
-        + np.interp(np.sqrt(means), places, [0, *(getattr(each, end) - each.expected_new for each in asked)])
-        for end in ("lower", "upper")
-    ]
+    ahead = np.geomspace(n, n + last, 14) if is_long else n + last * np.linspace(0, 1, 14) ** 2
+    futures = np.unique((ahead - n).round().clip(0, last))
+    curve = [discovery.forecast(int(future), level, Work()) for future in futures]
+    means, lower, upper = k + np.array([[each.expected_new, each.lower, each.upper] for each in curve]).T
     name = f"distinct {marks.text(canvas.columns[0])}" if canvas.columns else "kinds"
     title = f"{marks.counted(k, 'kind')} so far: {marks.process(discovery.alpha, discovery.discount)}"
     axes = canvas.axes(title, "observations", name)
     past = np.unique(np.geomspace(max(1, n / 1000), n, 80).round())
     axes.plot(past, [discovery.data.rarefied(size) for size in past], color=GREY, label="the data, shuffled")
-    ahead, label = n + futures.round(), f"{marks.percent(level)} interval"
-    axes.fill_between(ahead, k + band[0].clip(0), k + band[1], color=SKY, alpha=0.4, linewidth=0, label=label)
-    axes.plot(ahead, k + means, color=BLUE, label="forecast")
+    label = f"{marks.percent(level)} interval"
+    axes.fill_between(n + futures, lower, upper, color=SKY, alpha=0.4, linewidth=0, label=label)
+    axes.plot(n + futures, means, color=BLUE, label="forecast")
     for each in forecasts[:20]:
         axes.plot([n + each.future] * 2, [k + each.lower, k + each.upper], "_-", color=BLUE, linewidth=1)
     axes.plot(n, k, "o", color=INK, label="now")
-    axes.set(**{"xscale": "log", "yscale": "log"} if is_long else {"xlim": (0, None), "ylim": (0, None)})
+    if is_long:
+        marks.logarithmic(axes)
+    else:
+        axes.set(xlim=(0, None), ylim=(0, None))
     axes.legend(loc="upper left" if is_long else "lower right")

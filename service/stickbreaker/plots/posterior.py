@@ -17,7 +17,10 @@ def band(posterior: Posterior, prior: Distribution, data: Tally, level: float, c
     if posterior.base.kind != NUMBERS or not posterior.base.has_values:
         _masses(posterior, level, canvas, title)
         return
-    ends = [marks.bulk(posterior.base), marks.bulk(prior, 0.01) if prior.has_values else []]
+    ends: list[Floats] = [
+        marks.bulk(posterior.base),
+        marks.bulk(prior, 0.01) if prior.has_values else np.empty(0),
+    ]
     limits = marks.span(*ends, data.values if len(data.values) < 200 else [])
     grid = np.linspace(*limits, 500)
     laws = beta_laws(posterior.alpha, *posterior.tails(grid), level, Work())
@@ -72,6 +75,12 @@ def next_value(posterior: Posterior, probabilities: Floats, new_probability: flo
     right.bar(
         [0, 0], [new_probability, 1 - new_probability], bottom=[0, new_probability], color=[ORANGE, BLUE]
     )
-    right.set(xticks=[], ylim=(0, 1), xlabel="new (orange)\nor known")
+    right.set(xticks=[], ylim=(0, 1))
+    for label, middle, colour in (
+        ("new", new_probability / 2, INK),
+        ("known", (1 + new_probability) / 2, "white"),
+    ):
+        if 0.02 < middle < 0.98:
+            right.text(0, middle, label, color=colour, ha="center", va="center", fontsize=8)
     right.yaxis.tick_right()
     right.spines[["left", "right"]].set_visible(False)

@@ -13,13 +13,23 @@ from stickbreaker.core.values import NUMBERS, STRINGS, Tally, kind_of, tally
 from stickbreaker.plots import marks
 from stickbreaker.plots.canvas import BLUE, COLOURS, GREY, INK, ORANGE, SKY, Canvas
 
+VISIBLE = 0.001
+
+
+def _broken(draw: dict[str, Any]) -> Tally:
+    """The atoms of a draw. A last atom that took much unbroken mass would mislead, so it is left out."""
+    stop = -1 if draw["residual"] > VISIBLE and len(draw["atoms"]) > 1 else None
+    return tally(draw["atoms"][:stop], draw["weights"][:stop])
+
 
 def sticks(law: Sticks, canvas: Canvas) -> None:
     draws = canvas.required_draws(12)
-    first = tally(draws[0]["atoms"], draws[0]["weights"])
+    first = _broken(draws[0])
     title = (
         f"A draw of {marks.counted(len(draws[0]['atoms']), 'atom')}: {marks.process(law.alpha, law.discount)}"
     )
+    if (residual := draws[0]["residual"]) > VISIBLE:
+        title += f"; {residual:.1%} is unbroken"
     if law.base.kind == NUMBERS:
         _sticks_on_a_line(law, canvas, first, draws, title)
     elif law.base.kind == STRINGS or first.values.shape[1] == 1:
@@ -35,7 +45,7 @@ def sticks(law: Sticks, canvas: Canvas) -> None:
         atoms, areas = first.values[top], 1500 * first.counts[top] / max(first.counts.max(), 0.05) ** 0.5
         axes.set(xlim=marks.span(cloud[:, 0], atoms[:, 0]), ylim=marks.span(cloud[:, 1], atoms[:, 1]))
         axes.plot(*cloud.T[:2], ".", color=GREY, alpha=0.3, markersize=2, label="the base", zorder=0)
-        axes.scatter(*atoms.T[:2], areas, BLUE, alpha=0.6, linewidths=0)
+        axes.scatter(*atoms.T[:2], s=areas, color=BLUE, alpha=0.6, linewidths=0)
         axes.plot([], [], "o", color=BLUE, alpha=0.6, label="atoms, with area for weight")
         axes.legend(loc="upper right")
 
@@ -44,7 +54,7 @@ def _sticks_on_a_line(law: Sticks, canvas: Canvas, first: Tally, draws: list[Any
     limits = marks.span(marks.bulk(law.base), first.values[first.counts > 0.02])
     grid = np.linspace(*limits, 400)
     left, right = canvas.figure.subplots(1, 2, width_ratios=[3, 2])
-    canvas.figure.subplots_adjust(left=0.11, right=0.98, bottom=0.13, top=0.9, wspace=0.3)
+    canvas.figure.subplots_adjust(left=0.12, right=0.98, bottom=0.13, top=0.9, wspace=0.3)
     marks.stems(left, first.values, first.counts, limits, "atoms")
     top = left.get_ylim()[1]
     density = law.base.between(grid[:-1], grid[1:])
@@ -56,19 +66,32 @@ def _sticks_on_a_line(law: Sticks, canvas: Canvas, first: Tally, draws: list[Any
     left.set(title=title, xlabel="value", ylabel="weight", ylim=(0, 1.15 * top))
     left.legend(loc="upper left", ncols=2, columnspacing=1)
 
+    base_cdf = law.base.between(np.full(len(grid), -np.inf), grid)
+
+    def cdf(atoms: Tally) -> Floats:
+        """Unbroken mass is shown as what it is on average: the base."""
+        return atoms.up_to(grid) + (1 - atoms.counts.sum()) * base_cdf
+
     for draw in draws[1:]:
-        cdf = tally(draw["atoms"], draw["weights"]).up_to(grid)
-        right.step(grid, cdf, color=SKY, linewidth=0.7, alpha=0.6, label="other draws" * (draw is draws[1]))
-    right.step(grid, first.up_to(grid), color=BLUE, label="this draw")
-    right.plot(grid, law.base.between(np.full(len(grid), -np.inf), grid), "--", color=ORANGE, label="base")
+        right.step(
+            grid,
+            cdf(_broken(draw)),
+            color=SKY,
+            linewidth=0.7,
+            alpha=0.6,
+            label="other draws" * (draw is draws[1]),
+        )
+    right.step(grid, cdf(first), color=BLUE, label="this draw")
+    right.plot(grid, base_cdf, "--", color=ORANGE, label="base")
     right.set(xlabel="value", ylabel="cumulative probability", xlim=limits, ylim=(-0.01, 1.01))
-    right.legend(loc="lower right", handlelength=1.2, borderaxespad=0.2)
+    corner = "upper left" if base_cdf[len(grid) // 3] < 0.45 else "lower right"
+    right.legend(loc=corner, handlelength=1.2, borderaxespad=0.2, fontsize=8)  # type: ignore[call-overload]
 
 
 def tables(law: Restaurant, canvas: Canvas) -> None:
     sizes = -np.sort(-canvas.required_draws(1)[0]["sizes"])
     title = f"{marks.counted(law.n, 'customer')} at {marks.counted(len(sizes), 'table')}"
-    title += f" ({law.expected_clusters:,.1f} expected): {marks.process(law.alpha, law.discount)}"
+    title += f" ({law.expected_clusters:,.{0 if law.expected_clusters > 99 else 1}f} expected): {marks.process(law.alpha, law.discount)}"
     axes = canvas.axes(title, "table, by size", "customers")
     if len(sizes) <= 60:
         axes.bar(np.arange(1, len(sizes) + 1), sizes, color=BLUE)
@@ -76,7 +99,8 @@ def tables(law: Restaurant, canvas: Canvas) -> None:
         axes.locator_params(integer=True)
     else:
         ranks = np.unique(np.geomspace(1, len(sizes), marks.COLUMNS).round().astype(int))
-        axes.loglog(ranks, sizes[ranks - 1], "o-", color=BLUE, markersize=3, linewidth=0.8)
+        marks.logarithmic(axes)
+        axes.plot(ranks, sizes[ranks - 1], "o-", color=BLUE, markersize=3, linewidth=0.8)
 
 
 def urn_path(law: Urn, canvas: Canvas) -> None:

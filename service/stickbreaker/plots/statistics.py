@@ -104,7 +104,7 @@ def compared(panels: list[Panel], names: list[str], baseline: int, level: float,
         f"Posteriors, {marks.percent(level)} intervals, and chances of passing the baseline{omitted}"
     )
     left = 0.04 + 0.0115 * max(10, *(len(marks.text(names[row], 18)) for row in rows))
-    canvas.figure.subplots_adjust(left=left, right=0.92, bottom=0.13, top=0.9, wspace=0.35)
+    canvas.figure.subplots_adjust(left=left, right=0.97, bottom=0.13, top=0.9, wspace=0.15)
     for number, panel in enumerate(panels, 1):
         limits = _range([panel.estimates[row] for row in rows])
         axes = canvas.figure.add_subplot(1, len(panels), number)
@@ -116,7 +116,7 @@ def compared(panels: list[Panel], names: list[str], baseline: int, level: float,
             axes.plot([summary.lower, summary.upper], [place, place], color=INK, linewidth=2)
             axes.plot(summary.median, place, "o", color=INK, markeredgecolor="white")
             if chance is not None:
-                axes.text(1.02, place, f"{chance:.1%}", transform=axes.get_yaxis_transform(), va="center")
+                axes.text(1, place - 0.3, f"{chance:.1%}", transform=axes.get_yaxis_transform(), ha="right")
         axes.axvline(panel.estimates[baseline].summary.median, color=GREY, linewidth=0.8, linestyle=":")
         axes.set_yticks(range(len(rows)), labels if number == 1 else [""] * len(rows))
         axes.tick_params(axis="y", length=0)

@@ -86,6 +86,7 @@ class Job:
             summary=summary.removesuffix("."),
             description=description or summary,
             tags=[self.tag],
+            include_in_schema=self.tag != "playground",
             response_model=self.reply,
             response_description="The answer, in the format that `Accept` asks for.",
             responses={200: {"content": dict.fromkeys(formats[1:], binary)}},
@@ -110,10 +111,10 @@ class Jobs:
         return partial(self._declare, path, reply, tag or self.tag, progress, False)
 
     def post_file(
-        self, path: str, reply: type[BaseModel], *, progress: bool = False
+        self, path: str, reply: type[BaseModel], *, progress: bool = False, tag: str = "files"
     ) -> Callable[[Declared], Declared]:
         """Declare a function of a form and its `Upload`."""
-        return partial(self._declare, path, reply, "files", progress, True)
+        return partial(self._declare, path, reply, tag, progress, True)
 
     def _declare(
         self, path: str, reply: type[BaseModel], tag: str, progress: bool, takes_file: bool, route: Declared

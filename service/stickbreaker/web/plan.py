@@ -1,7 +1,7 @@
 """What a route hands back: the cost of its job, and how to compute the answer once it is admitted."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from stickbreaker.core.draws import Draws
@@ -26,5 +26,5 @@ class Plan:
     """
 
     answer: Callable[[Work], Answer]
-    cost: Cost = Cost()
+    cost: Cost = field(default_factory=Cost)
     draws: Draws | None = None

@@ -14,7 +14,7 @@ CHUNK_BYTES = 2**21
 
 
 class Outlet:
-    """The response to one request. It starts with its first bytes, so a refusal can still come before them."""
+    """A response that starts only with its first bytes, so that a refusal can still come before them."""
 
     def __init__(self, send: Send, headers: list[tuple[bytes, bytes]]) -> None:
         self._send = send

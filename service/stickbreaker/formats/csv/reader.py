@@ -68,6 +68,11 @@ class Reader:
             [cells.numbers(self.table, self._take(field, each), self._mark) for each in columns]
         )
 
+    def overview(self) -> list[dict[str, Any]]:
+        """Each column that has a value, and whether a mixture would take it by default."""
+        filled, measured = self._candidates(lambda column: True), self._candidates(self._is_numeric)
+        return [{"name": self.table.names[column], "is_numeric": column in measured} for column in filled]
+
     def skip(self, is_missing: Flags) -> Flags:
         """Note that these rows are left out, and return the others."""
         self._skipped = int(is_missing.sum())
