@@ -42,7 +42,8 @@ def fit_mixture(request: MixtureFitRequest) -> Plan:
         return Answer(fields, _no_picture)
 
     rows = len(request.data)
-    field, size = ("sweeps", request.sweeps) if request.sweeps else ("data", rows)
+    chosen = {"sweeps": request.sweeps or 0, "burn_in": request.burn_in or 0}
+    field, size = max(chosen.items(), key=lambda item: item[1]) if any(chosen.values()) else ("data", rows)
     return Plan(answer, Cost(mixture.seconds(), mixture.memory(), 8 * MIB + 12 * rows, field, size))
 
 

@@ -36,6 +36,12 @@ from stickbreaker.settings import MIB
 
 MOST_CHAINS, MOST_SWEEPS = 64, 10**9
 NAMES_BYTES, CONTENT_BYTES = MIB, 7 * MIB - 100  # so that a model is at most 8 MiB
+EXAMPLE_CONTENT = (  # one draw from the fit that /docs shows
+    "U0JEUEdNTTEBAAAAAQAAAAEAAAADAAAABQAAAB+F61G4HhJAGoOfuI4fDEAAAAAAAAAAAAAAAAAAAPA/AAAAAAAA8L9H+sAiNo7c"
+    "P1pY/tcAjds/e7UCFSSTvz/9SLHuMebwv0iMwNZ3dvA/AAAAAAAAAABWF2kBSaYhQJAVP5Zq+hlA1P3DOPXEDEDCudvmOxavPzNY"
+    "DCQ0PQ1A7A3TnBZvKMD3s7GoMuoHwENxm9ZfpwTA5CvhPlacnL9lbx9OIKjdPyAA/h8A/i8/FLh+FLh+lD8aZL4ZZL65PxD/DhD/"
+    "DuA/IAD+HwD+7z+cd2Q1"
+)
 
 
 def _to_table(items: Any, info: ValidationInfo) -> Matrix:
@@ -219,6 +225,8 @@ class MixtureFitReply(Reply):
 
 
 class MixturePredictRequest(Request):
+    model_config = example({"model": {"format": 1, "content": EXAMPLE_CONTENT}, "data": [1.2, 8.0, 25]})
+
     model: MixtureModel
     data: Table
     level: Level = 0.95

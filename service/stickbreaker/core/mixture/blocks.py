@@ -124,7 +124,7 @@ def draw_wishart(rng: Generator, df: float, whitener: Matrices, triangle: Matric
     log_determinant = 0.0
     for block in range(len(whitener)):
         for i in range(width):
-            chi = math.sqrt(2 * rng.standard_gamma((df - (width - 1 - i)) / 2))
+            chi = math.sqrt(max(2 * rng.standard_gamma((df - (width - 1 - i)) / 2), ROUNDING))
             for j in range(i + 1):
                 triangle[block, i, j] = chi * whitener[block, i, j]
             for k in range(i):

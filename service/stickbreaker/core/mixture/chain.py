@@ -1,5 +1,6 @@
 """One Markov chain: its start, its sweeps, and the draws taken from it."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -7,13 +8,21 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from stickbreaker.core.arrays import Floats, Matrices, Matrix
-from stickbreaker.core.mixture.schedule import STRIDE_SECONDS, Shape
+from stickbreaker.core.arrays import Floats, Ints, Matrices, Matrix
+from stickbreaker.core.mixture.preparation import local_spreads
+from stickbreaker.core.mixture.schedule import (
+    ANNEALING_STEPS,
+    ANNEALING_SWEEPS,
+    STRIDE_SECONDS,
+    Shape,
+    split_merges,
+)
 from stickbreaker.core.mixture.state import FIRST, Gaussians, Prior, Rows, new_state
 from stickbreaker.core.mixture.sweep import Moves, sweep
 from stickbreaker.core.work import Work
 
 FIRST_COMPONENTS = 12
+SETTLING_SWEEPS = 25  # enough for the base to fit a partition that stays as it is
 
 
 @dataclass(frozen=True)
@@ -27,117 +36,141 @@ class Draw:
 
 @dataclass(frozen=True)
 class Sample:
-    draw: Draw
-    assignments: NDArray[np.uint8]  # each row's component in `draw`
+    assignments: NDArray[np.uint8]  # each row's component
+    gaussians: Gaussians  # of the rows as the chain sees them
+    draw: Draw  # the same components, fitted to the rows without their blur
 
 
 class Chain:
-    """Rows must come in random order, since a chain on many rows begins with the first few."""
+    """Rows must come in random order, since a chain on many rows begins with the first few.
+
+    A chain on blurred rows has a `twin` on the sharp ones, which takes each sampled partition from
+    it and draws Gaussians for that.
+    """
 
     def __init__(
-        self, rng: Generator, observed: Matrices, prior: Prior, learning: Moves, shape: Shape, work: Work
+        self,
+        rng: Generator,
+        observed: Matrices,
+        prior: Prior,
+        learning: Moves,
+        shape: Shape,
+        work: Work,
+        twin: "Chain | None" = None,
     ) -> None:
         self.rng, self.learning, self.shape, self.work = rng, learning, shape, work
         self.prior = prior._replace(scale=prior.scale.copy())
         self.state = new_state(observed)
+        self.split_merges = FIRST_COMPONENTS
+        self.twin = twin
 
     @property
-    def count(self) -> int:
-        return int(np.count_nonzero(self.state.posteriors.sizes[FIRST:]))
+    def slots(self) -> Ints:
+        return FIRST + np.flatnonzero(self.state.posteriors.sizes[FIRST:])
 
     def start(self) -> None:
-        """Settle on a subsample, where sweeps are cheap, then seat ever more rows until all are in.
-
-        Too many components merge more readily than too few split, so the chain begins with too many.
-        """
+        """Settle on a subsample, where sweeps are cheap, then seat ever more rows until all are in."""
         everyone = self.state.rows
         for stage, (n, sweeps) in enumerate(self.shape.warm_up()):
             self.state = self.state._replace(rows=Rows(*(part[:n] for part in everyone)))
             if stage == 0:
                 self._scatter()
+                self._anneal()
             else:
-                self._run_in_pieces(Moves(rebuild=True, draw_gaussians=True, impute=True, conditional=True))
-            self.run(sweeps)
+                self._repeat(Moves(impute=True, conditional=True), 1)
+            self.burn_in(sweeps)
+
+    def burn_in(self, sweeps: int) -> None:
+        """Sweep and forget. Only here may the mix of moves follow the state: that would bias kept sweeps."""
+        self.run(sweeps)
+        self.split_merges = split_merges(len(self.state.rows.values), len(self.slots))
 
     def run(self, sweeps: int) -> Matrix:
         """Sweep, and return the trace."""
-        n = len(self.state.rows.values)
-        trace = np.zeros((sweeps, 3))
-        done = 0
-        while done < sweeps:
-            shape = self.shape.of_rows(n)
-            moves = self.learning._replace(
-                rebuild=True,
-                split_merges=shape.split_merges,
-                collapsed=shape.collapsed,
-                draw_gaussians=True,
-                impute=shape.incomplete > 0,
-                conditional=not shape.collapsed,
-                stop=n,
-            )
-            batch = min(int(STRIDE_SECONDS / shape.sweep_seconds(self.count)), 2 * done + 20)
-            if batch > 0:
-                self._sweep(moves, trace[done : done + batch])
-            else:
-                trace[done] = self._run_in_pieces(moves)
-            done += max(batch, 1)
-        return trace
+        collapsed = self.shape.of_rows(len(self.state.rows.values)).collapsed
+        moves = self.learning._replace(
+            split_merges=self.split_merges, collapsed=collapsed, impute=True, conditional=not collapsed
+        )
+        return self._repeat(moves, sweeps)
 
     def sample(self) -> Sample:
         """The present state, with weights from Dirichlet(sizes - discount, alpha + discount * components)."""
-        rows, posteriors, gaussians, _ = self.state
-        slots = FIRST + np.flatnonzero(posteriors.sizes[FIRST:])
-        alpha, discount = self.prior.alpha, self.prior.discount
-        masses = self.rng.standard_gamma(
-            np.append(posteriors.sizes[slots] - discount, alpha + discount * len(slots))
-        )
-        masses = np.maximum(masses, 1e-200)  # a variate of tiny shape can underflow
-        numbers = np.zeros(len(posteriors.sizes), np.uint8)
+        slots, sizes, discount = self.slots, self.state.posteriors.sizes, self.prior.discount
+        shapes = np.append(sizes[slots] - discount, self.prior.alpha + discount * len(slots))
+        masses = np.maximum(self.rng.standard_gamma(shapes), 1e-200)  # a tiny shape can underflow
+        numbers = np.zeros(len(sizes), np.uint8)
         numbers[slots] = np.arange(len(slots))
-        base = self.prior._replace(scale=self.prior.scale.copy())
-        draw = Draw(masses / masses.sum(), Gaussians(*(part[slots] for part in gaussians)), base)
-        return Sample(draw, numbers[rows.assignments])
+        sharp = self.twin._follow(self) if self.twin else self
+        own, drawn = (Gaussians(*(part[slots] for part in chain.state.gaussians)) for chain in (self, sharp))
+        draw = Draw(masses / masses.sum(), drawn, sharp.prior._replace(scale=sharp.prior.scale.copy()))
+        return Sample(numbers[self.state.rows.assignments], own, draw)
+
+    def _follow(self, leader: "Chain") -> "Chain":
+        rows, theirs = self.state.rows, leader.state.rows
+        sweeps = 1 if len(self.slots) else SETTLING_SWEEPS
+        rows.assignments[:] = theirs.assignments
+        if self.shape.incomplete:
+            np.copyto(rows.values, theirs.values, where=np.isnan(rows.observed))
+            sweeps += 1
+        self._repeat(Moves(learn_base=True, impute=True, reseat=False), sweeps)
+        return self
 
     def _scatter(self) -> None:
-        """Seat each row with the nearest of a few rows, picked as k-means++ picks them."""
+        """Seat each row with the nearest of a few rows, picked as k-means++ picks them.
+
+        Too many components merge more readily than too few split, so these are meant to be too many.
+        """
         rows = self.state.rows
-        nearest = np.full(len(rows.values), np.inf)
-        founder = int(self.rng.integers(len(nearest)))
-        for slot in range(FIRST, FIRST + min(FIRST_COMPONENTS, 1 + len(nearest) // 8)):
-            centre = rows.values[founder].copy()
-            distances = np.nansum(np.square(rows.observed - centre), axis=(1, 2))
+        n = len(rows.values)
+        points, observed = rows.values.reshape(n, -1), rows.observed.reshape(n, -1)
+        spreads = np.maximum(local_spreads(points), 0.1)  # so a column with tight groups counts for more
+        nearest, founder = np.full(n, np.inf), int(self.rng.integers(n))
+        for slot in range(FIRST, FIRST + min(FIRST_COMPONENTS, 1 + n // 8)):
+            distances = np.nansum(np.square((observed - points[founder]) / spreads), axis=1)
             closer = distances < nearest
             nearest[closer], rows.assignments[closer] = distances[closer], slot
-            founder = int(np.argmax(nearest / self.rng.standard_exponential(len(nearest))))
-        self._sweep(Moves(rebuild=True, draw_gaussians=True), np.zeros((1, 3)))
+            founder = int(np.argmax(nearest / self.rng.standard_exponential(n)))
 
-    def _run_in_pieces(self, moves: Moves) -> Floats:
-        """One sweep, in calls short enough to be stopped between."""
-        trace = np.zeros((1, 3))
-        self._sweep(Moves(rebuild=True), trace)
-        for _ in range(moves.split_merges):
-            self._sweep(Moves(split_merges=1), trace)
-        for start, stop in self._pieces() if moves.collapsed else ():
-            self._sweep(Moves(collapsed=True, start=start, stop=stop), trace)
-        self._sweep(
-            Moves(draw_gaussians=True, learn_alpha=moves.learn_alpha, learn_base=moves.learn_base), trace
-        )
-        for start, stop in self._pieces():
-            self._sweep(
-                Moves(impute=moves.impute, conditional=moves.conditional, start=start, stop=stop), trace
-            )
-        return trace.ravel()
+    def _anneal(self) -> None:
+        """Make components dearer by degrees, so that the merges that lose least are made first."""
+        learning, n = self.learning, len(self.state.rows.values)
+        self._repeat(learning._replace(heat=float(n), impute=True, reseat=False), ANNEALING_SWEEPS)
+        for step in range(ANNEALING_STEPS if learning.learn_base else 0, 0, -1):
+            self.learning = learning._replace(heat=math.pow(n, step / ANNEALING_STEPS))
+            self.burn_in(ANNEALING_SWEEPS)
+        self.learning = learning
 
-    def _pieces(self) -> Iterator[tuple[int, int]]:
+    def _repeat(self, moves: Moves, sweeps: int) -> Matrix:
+        """Make the moves on all the rows, in compiled calls that are short enough to be stopped between."""
+        n = len(self.state.rows.values)
+        impute = moves.impute and self.shape.incomplete > 0
+        moves = moves._replace(rebuild=True, draw_gaussians=True, impute=impute, stop=n)
+        trace, done = np.zeros((sweeps, 3)), 0
+        while done < sweeps:
+            batch = min(int(self._sweeps_in_a_stride()), 20 + done)  # the components may yet multiply
+            for piece in [moves] if batch else self._pieces(moves):
+                self.work.check()
+                alpha, mean_precision, df = sweep(
+                    self.rng, self.state, self.prior, piece, trace[done : done + max(batch, 1)]
+                )
+                self.prior = self.prior._replace(alpha=alpha, mean_precision=mean_precision, df=df)
+            done += max(batch, 1)
+        return trace
+
+    def _pieces(self, moves: Moves) -> Iterator[Moves]:
+        yield Moves(rebuild=True)
+        yield from [Moves(split_merges=1)] * moves.split_merges
+        yield from self._over_rows(Moves(collapsed=True)) if moves.collapsed else ()
+        yield moves._replace(rebuild=False, split_merges=0, stop=0)  # the moves that visit no row
+        yield from self._over_rows(Moves(impute=True, reseat=moves.reseat)) if moves.impute else ()
+        yield from self._over_rows(Moves(conditional=True)) if moves.conditional else ()
+
+    def _over_rows(self, moves: Moves) -> Iterator[Moves]:
         n, start = len(self.state.rows.values), 0
         while start < n:
-            stop = min(
-                n, start + 1 + int(n * STRIDE_SECONDS / self.shape.of_rows(n).sweep_seconds(self.count))
-            )
-            yield start, stop
+            stop = min(n, start + 1 + int(n * self._sweeps_in_a_stride()))
+            yield moves._replace(start=start, stop=stop)
             start = stop
 
-    def _sweep(self, moves: Moves, trace: Matrix) -> None:
-        self.work.check()
-        alpha, mean_precision, df = sweep(self.rng, self.state, self.prior, moves, trace)
-        self.prior = self.prior._replace(alpha=alpha, mean_precision=mean_precision, df=df)
+    def _sweeps_in_a_stride(self) -> float:
+        return STRIDE_SECONDS / self.shape.of_rows(len(self.state.rows.values)).sweep_seconds(len(self.slots))

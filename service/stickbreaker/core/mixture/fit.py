@@ -95,25 +95,27 @@ class Mixture:
         """An estimate of the peak, in bytes."""
         shape, columns = self.shape, self.data.shape[1]
         matrices = 24 * min(shape.n + 4, MAX_COMPONENTS) * columns * (shape.width + 1)
-        chain = 24 * shape.n + matrices + 3000 * columns + 200 * self.schedule.most_sweeps
+        chain = 24 * shape.n + matrices + 3000 * columns + 200 * self.schedule.sweeps
         chain += self.data.nbytes * (shape.incomplete > 0) + 2 * shape.n
         samples = 2 * min(SAMPLE_BYTES, 128 * (shape.n + matrices / 3))
         clusters = 8 * self._expected_components() * columns**2
-        return 5 * self.data.nbytes + 60 * shape.n + self.schedule.chains * chain + samples + clusters
+        return 6 * self.data.nbytes + 60 * shape.n + 2 * self.schedule.chains * chain + samples + clusters
 
     def fit(self, seed: int, level: float, work: Work) -> Fit:
+        progress = Progress(work)
+        progress.advance(0)
         prepared = self.base.prepare(self.data) if self.base else prepare(self.data, work)
         order = stream(seed).permutation(len(prepared.values))
-        progress = Progress(work)
-        run = self._sample(prepared.values[order], seed, progress, work)
+        run = self._sample(prepared, order, seed, progress, work)
 
         # Any first few of these samples are spread over all the chains and the whole run.
         samples = [run.samples[number] for number in stream(seed).permutation(len(run.samples))]
         draws, n_strays = [sample.draw for sample in samples], len(prepared.stray_means)
         n_modelled = draws_that_fit(draws, n_strays, self.shape)
         rows = np.flatnonzero(prepared.strays < 0)[order]
-        found = label(samples, self.data[rows], n_modelled, work)
+        found = label(samples, self.data[rows], run.points, n_modelled, work)
 
+        # Until they are numbered, clusters of strays come after every possible sampled one.
         labels, probabilities = MAX_COMPONENTS + prepared.strays, np.ones(self.shape.n)
         labels[rows], probabilities[rows] = found.labels, found.probabilities
         numbers = number_by_size(labels)
@@ -121,27 +123,18 @@ class Mixture:
         stray_numbers = numbers[MAX_COMPONENTS : MAX_COMPONENTS + n_strays]
         homes = [np.append(numbers[home], stray_numbers) for home in found.homes[:n_modelled]]
         model = assemble(draws[:n_modelled], homes, prepared, self.shape, work)
-        clusters = [model.cluster(number, size) for number, size in enumerate(np.bincount(labels).tolist())]
+        clusters = work.map(lambda item: model.cluster(*item), enumerate(np.bincount(labels).tolist()))
 
         support, times = np.unique(run.traces[..., COUNT].astype(np.int64) + n_strays, return_counts=True)
         alpha = summarise(run.traces[..., ALPHA].ravel(), level)
         if self.alpha is not None:
             alpha = Summary(self.alpha, 0.0, self.alpha, self.alpha, self.alpha)
         progress.finish()
-        warnings = _caveats(prepared, run)
-        return Fit(
-            labels,
-            probabilities,
-            clusters,
-            CountLaw(support, times / times.sum()),
-            alpha,
-            run.diagnostics,
-            model,
-            warnings,
-        )
+        counts, warnings = CountLaw(support, times / times.sum()), _caveats(prepared, run)
+        return Fit(labels, probabilities, clusters, counts, alpha, run.diagnostics, model, warnings)
 
-    def _sample(self, values: Matrix, seed: int, progress: Progress, work: Work) -> Run:
-        n, columns = values.shape
+    def _sample(self, prepared: Prepared, order: Ints, seed: int, progress: Progress, work: Work) -> Run:
+        n, columns = prepared.values.shape
         blocks, width = (columns, 1) if self.shape.width == 1 else (1, columns)
         shape = Shape(n, blocks, width, self.shape.incomplete)
         alpha, discount = 1.0 if self.alpha is None else float(self.alpha), float(self.discount)
@@ -151,11 +144,15 @@ class Mixture:
             else first_base(alpha, discount, n, blocks, width)
         )
         learning = Moves(learn_alpha=self.alpha is None, learn_base=self.base is None)
-        observed = values.reshape(n, blocks, width)
-        chains = [
-            Chain(stream(seed, 1 + number), observed, prior, learning, shape, work)
-            for number in range(self.schedule.chains)
-        ]
+        sharp = prepared.values[order].reshape(n, blocks, width)
+        blurred = None if prepared.blurred is None else prepared.blurred[order].reshape(sharp.shape)
+
+        def chain(number: int) -> Chain:
+            rng = stream(seed, 1 + number)
+            plain = Chain(rng, sharp, prior, learning, shape, work)
+            return plain if blurred is None else Chain(rng, blurred, prior, learning, shape, work, twin=plain)
+
+        chains = work.map(chain, range(self.schedule.chains))
         return run_chains(chains, shape, self.schedule, progress, work)
 
     def _expected_components(self) -> float:

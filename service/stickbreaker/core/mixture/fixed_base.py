@@ -46,7 +46,9 @@ class FixedBase:
     def prepare(self, data: Matrix) -> Prepared:
         n, columns = data.shape
         values = self.units.standardise(data)
-        return Prepared(self.units, values, np.ones(columns, bool), np.full(n, -1), np.zeros((0, columns)))
+        return Prepared(
+            self.units, values, None, np.ones(columns, bool), np.full(n, -1), np.zeros((0, columns))
+        )
 
     def prior(self, alpha: float, discount: float, shape: Shape) -> Prior:
         scale = self._correlation()[None] if shape.width > 1 else np.ones((shape.blocks, 1, 1))

@@ -2,7 +2,7 @@
 
     alpha ~ Exponential(ALPHA_RATE)
     mean_precision ~ Uniform(0, VAGUENESS / n)
-    log(df - width - 1) ~ Normal(log(width + DF_EXTRA), DF_SPREAD^2)
+    log(df - width - 1) ~ Normal(log(width + DF_EXTRA), DF_SPREAD^2), up to n above its median
     scale ~ Wishart(width + SCALE_EXTRA, .), with mean df * TYPICAL_VARIANCE * I
 
 `scale / df` is the covariance that components have in common, and `df` is how closely they keep to it.
@@ -65,8 +65,8 @@ def draw_alpha(rng: Generator, prior: Prior, count: int, n: int) -> float:
 
 
 @lean
-def draw_mean_precision(rng: Generator, state: State, prior: Prior) -> float:
-    """Its conditional is a Gamma law, cut off at the prior's upper end."""
+def draw_mean_precision(rng: Generator, state: State, prior: Prior, heat: float) -> float:
+    """Its conditional is a Gamma law, cut off at the prior's upper end, which `heat` multiplies."""
     sizes, (means, whiteners, _) = state.posteriors.sizes, state.gaussians
     shape, rate = 1.0, 0.0
     for slot in range(FIRST, len(sizes)):
@@ -74,7 +74,7 @@ def draw_mean_precision(rng: Generator, state: State, prior: Prior) -> float:
             shape += prior.mean.size / 2
             for block in range(len(prior.mean)):
                 rate += squared_distance(whiteners[slot], means[slot], prior.mean, block) / 2
-    highest = VAGUENESS / len(state.rows.values)
+    highest = heat * VAGUENESS / len(state.rows.values)
     uncut = rng.standard_gamma(shape) / rate
     if uncut <= highest:
         return uncut
@@ -105,13 +105,13 @@ def draw_df_and_scale(rng: Generator, state: State, prior: Prior) -> float:
             add_gram(precisions, whiteners[slot])
             log_roots += log_determinants[slot]
 
-    df = prior.df
+    df, highest = prior.df, 2 * width + 1 + DF_EXTRA + len(state.rows.values)
     current = _log_df_density(df, count, precisions, log_roots, spare, whitener)
     stride = 2.4 / math.sqrt(1 + (count - 1) * blocks * width * (width + 1) / 8)
     for _step in range(METROPOLIS_STEPS):
         proposal = width + 1 + (df - width - 1) * math.exp(stride * rng.standard_normal())
         proposed = _log_df_density(proposal, count, precisions, log_roots, spare, whitener)
-        if -rng.standard_exponential() < proposed - current:
+        if proposal <= highest and -rng.standard_exponential() < proposed - current:
             df, current = proposal, proposed
 
     _whiten_scale_rate(df, precisions, spare, whitener)

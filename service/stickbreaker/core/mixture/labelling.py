@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stickbreaker.core.arrays import Floats, Ints, Labels, Matrix
+from stickbreaker.core.arrays import Floats, Ints, Labels, Matrices, Matrix
 from stickbreaker.core.mixture.chain import Sample
 from stickbreaker.core.mixture.modes import join_modes
 from stickbreaker.core.mixture.partition import Partitions, homes_of, least_variation, overlaps
+from stickbreaker.core.mixture.preparation import row_keys
+from stickbreaker.core.mixture.valleys import join_across_plains
 from stickbreaker.core.work import Work
 
 SEARCH_CELLS, FEWEST_SEARCHED = 1_000_000, 16  # rows times samples: many rows need few samples
@@ -20,19 +22,23 @@ class Labelling:
     homes: list[Partitions]  # for each sample, the cluster that each component overlaps most
 
 
-def label(samples: list[Sample], data: Matrix, n_modelled: int, work: Work) -> Labelling:
-    """Every cluster is home to a component in one of the first `n_modelled` samples."""
+def label(samples: list[Sample], data: Matrix, points: Matrices, n_modelled: int, work: Work) -> Labelling:
+    """`points` is `data` as the chains saw it.
+
+    Every cluster is home to a component in one of the first `n_modelled` samples.
+    """
     searched = samples[: max(FEWEST_SEARCHED, SEARCH_CELLS // len(data))]
     groups = [
-        join_modes(sample.draw.gaussians, np.bincount(sample.assignments), work)[sample.assignments]
+        join_modes(sample.gaussians, np.bincount(sample.assignments), work)[sample.assignments]
         for sample in searched
     ]
-    labels = _agree_on_copies(least_variation(np.stack(groups, axis=1), work), data)
+    labels = join_across_plains(least_variation(np.stack(groups, axis=1), work), points, work)
+    work.check()
+    labels = _agree_on_copies(labels, data)
 
     homes = _homes(labels, samples, work)
-    homeless = ~np.isin(labels, np.concatenate(homes[:n_modelled]))
-    labels[homeless] = homes[0][samples[0].assignments[homeless]]
-    if homeless.any():
+    while (homeless := ~np.isin(labels, np.concatenate(homes[:n_modelled]))).any():
+        labels[homeless] = homes[0][samples[0].assignments[homeless]]
         homes = _homes(labels, samples, work)
     agreements = np.zeros(len(labels), np.int16)
     for sample, home in zip(samples, homes, strict=True):
@@ -51,10 +57,7 @@ def _homes(labels: Labels, samples: list[Sample], work: Work) -> list[Partitions
 
 def _agree_on_copies(labels: Labels, data: Matrix) -> Labels:
     """Give identical rows the label that most of them have."""
-    keys = np.zeros(len(data), np.uint64)
-    for column in data.T:
-        keys = (keys ^ (column + 0.0).view(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
-        keys ^= keys >> np.uint64(32)
+    keys = row_keys(data)
     if np.diff(np.sort(keys)).all():
         return labels
     _, kinds = np.unique(keys, return_inverse=True)

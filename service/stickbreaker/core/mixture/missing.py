@@ -6,36 +6,61 @@ from numpy.random import Generator
 
 from stickbreaker.core.arrays import Matrices, Matrix
 from stickbreaker.core.mixture.blocks import lean, whiten_block
+from stickbreaker.core.mixture.conjugate import clear, draw_gaussian
 from stickbreaker.core.mixture.gibbs import choose_slot
-from stickbreaker.core.mixture.state import EMPTY, FIRST, Prior, Scratch, State, census
+from stickbreaker.core.mixture.state import (
+    EMPTY,
+    FIRST,
+    Prior,
+    Scratch,
+    State,
+    census,
+    free_slot,
+    opening_weight,
+)
 
 RESEAT_CHANCE = 0.25  # reseating costs one conditional law per component, so it is not done every time
 
 
 @lean
-def impute(rng: Generator, state: State, prior: Prior, start: int, stop: int) -> None:
-    """Redraw the missing cells of some rows, and sometimes their seats, from the observed cells alone.
-
-    A cell drawn from one component holds its row there during a scan. Drawing the seat with the
-    missing cells integrated out sets the row free.
-    """
-    rows, posteriors, (means, whiteners, log_determinants), scratch = state
-    sizes = posteriors.sizes
-    _, end = census(sizes)
+def impute(rng: Generator, state: State, prior: Prior, reseat: bool, start: int, stop: int) -> None:
+    """Redraw the missing cells of some rows and, with `reseat`, sometimes their seats first."""
+    rows, _, (means, whiteners, _), scratch = state
     for row in range(start, stop):
-        if not rows.incomplete[row]:
-            continue
-        observed, point, seat = rows.observed[row], rows.values[row], int(rows.assignments[row])
-        if seat == EMPTY or (sizes[seat] > 1 and rng.random() < RESEAT_CHANCE):
-            sizes[seat] -= seat != EMPTY
-            for slot in range(FIRST, end):
-                if sizes[slot] > 0:
-                    log_density = _complete(rng, observed, means[slot], whiteners[slot], point, scratch)
-                    scratch.by_slot[slot] = log_determinants[slot] + log_density
-            seat, _total = choose_slot(rng, scratch.by_slot, sizes, end, prior.discount, 0.0)
-            sizes[seat] += 1
-            rows.assignments[row] = seat
-        _complete(rng, observed, means[seat], whiteners[seat], point, scratch)
+        if rows.incomplete[row]:
+            if reseat and (rows.assignments[row] == EMPTY or rng.random() < RESEAT_CHANCE):
+                _reseat(rng, state, prior, row)
+            seat = rows.assignments[row]
+            _complete(rng, rows.observed[row], means[seat], whiteners[seat], rows.values[row], scratch)
+
+
+@lean
+def _reseat(rng: Generator, state: State, prior: Prior, row: int) -> None:
+    """Seat a row by its observed cells alone: Neal's (2000) algorithm 8, with one spare component.
+
+    A cell drawn from one component holds its row there during a scan. This sets the row free.
+    """
+    rows, posteriors, gaussians, scratch = state
+    sizes, spare = posteriors.sizes, int(rows.assignments[row])
+    sizes[spare] -= spare != EMPTY
+    count, end = census(sizes)
+    opening = opening_weight(prior.alpha, prior.discount, count)
+    if opening > 0 and (
+        spare == EMPTY or sizes[spare] > 0
+    ):  # a row that sat alone keeps its own as the spare
+        spare = free_slot(sizes)
+        clear(posteriors, spare)
+        draw_gaussian(rng, posteriors, prior, spare, gaussians)
+    for choice in range(end):
+        if (choice == EMPTY and opening > 0) or (choice >= FIRST and sizes[choice] > 0):
+            slot = spare if choice == EMPTY else choice
+            mean, whitener = gaussians.means[slot], gaussians.whiteners[slot]
+            log_density = _complete(rng, rows.observed[row], mean, whitener, rows.values[row], scratch)
+            scratch.by_slot[choice] = gaussians.log_determinants[slot] + log_density
+    seat, _ = choose_slot(rng, scratch.by_slot, sizes, end, prior.discount, opening)
+    seat = spare if seat == EMPTY else seat
+    sizes[seat] += 1
+    rows.assignments[row] = seat
 
 
 @lean

@@ -19,7 +19,7 @@ from stickbreaker.core.mixture.state import Gaussians
 from stickbreaker.core.work import Work
 
 SHOULDER = 2.3  # a component this close to a higher one is its shoulder
-PLATEAU = 3.0  # components this close, and alike in height and size, are one plateau
+PLATEAU = 2.8  # components this close, and alike in height and size, are one plateau
 CHANCE = 20.0  # m rows picked from a group's fringe seem about sqrt(CHANCE * columns / m) further off
 
 

@@ -15,7 +15,7 @@ from stickbreaker.core.mixture.sweep import COUNT, LOG_LIKELIHOOD
 from stickbreaker.core.work import Work
 
 COMFORTABLE = 1.05  # runs that cost little go on until R-hat is this low, not just low enough
-LITTLE_SECONDS = 0.5
+LITTLE_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,7 @@ class Run:
     samples: list[Sample]
     traces: Matrices  # (chains, sweeps, the columns of a trace)
     diagnostics: Diagnostics
+    points: Matrices  # the rows as the chains saw them
 
 
 class Progress:
@@ -50,7 +51,7 @@ def run_chains(chains: list[Chain], shape: Shape, schedule: Schedule, progress: 
     def burn_in(chain: Chain) -> None:
         chain.start()
         for length in _spans(schedule.burn_in, 16):
-            chain.run(length)
+            chain.burn_in(length)
             progress.advance(length)
 
     def keep(sweeps: int, samples: int, chain: Chain) -> tuple[Matrix, list[Sample]]:
@@ -62,19 +63,19 @@ def run_chains(chains: list[Chain], shape: Shape, schedule: Schedule, progress: 
         return np.concatenate(trace), taken
 
     progress.begin(0.75, len(chains) * (schedule.burn_in + schedule.sweeps))
-    progress.advance(0)
     work.map(burn_in, chains)
-    components = max(chain.count for chain in chains)
+    components = max(len(chain.slots) for chain in chains)
     each = -(-shape.samples(components) // len(chains))
     kept = work.map(partial(keep, schedule.sweeps, each), chains)
     while True:
         traces = np.array([trace for trace, _ in kept])
         diagnostics = diagnose(traces[..., LOG_LIKELIHOOD], traces[..., COUNT])
         sweeps = diagnostics.sweeps
-        cheap = 2 * sweeps * len(chains) * shape.sweep_seconds(components) < LITTLE_SECONDS
-        content = diagnostics.r_hat <= COMFORTABLE if cheap else diagnostics.converged
-        if content or sweeps >= schedule.most_sweeps:
-            return Run([sample for _, taken in kept for sample in taken], traces, diagnostics)
+        doubled = 2 * sweeps * len(chains) * shape.sweep_seconds(traces[..., COUNT].mean())
+        content = diagnostics.r_hat <= COMFORTABLE if doubled < LITTLE_SECONDS else diagnostics.converged
+        if content or doubled > schedule.patience:
+            samples = [sample for _, taken in kept for sample in taken]
+            return Run(samples, traces, diagnostics, chains[0].state.rows.observed)
         progress.begin(0.5, len(chains) * sweeps)
         more = work.map(partial(keep, sweeps, each), chains)
         kept = [

@@ -25,7 +25,7 @@ class Prior(NamedTuple):
     mean: Matrix
     mean_precision: float
     df: float
-    scale: Matrices
+    scale: Matrices  # only its lower triangle is kept up
 
 
 class Rows(NamedTuple):

@@ -28,9 +28,11 @@ class Moves(NamedTuple):
     learn_alpha: bool = False
     learn_base: bool = False
     impute: bool = False
+    reseat: bool = True  # whether imputing may also move a row
     conditional: bool = False
     start: int = 0  # the rows that scans and imputation visit
     stop: int = 0
+    heat: float = 1.0  # above 1 only while a chain starts: it makes components cheaper
 
 
 @kernel
@@ -59,13 +61,13 @@ def sweep(
         if moves.learn_alpha:
             alpha = draw_alpha(rng, prior, count, len(rows.values))
         if moves.learn_base:
-            mean_precision = draw_mean_precision(rng, state, prior)
+            mean_precision = draw_mean_precision(rng, state, prior, moves.heat)
             df = draw_df_and_scale(rng, state, prior)
             posteriors.log_determinants[EMPTY] = whiten(prior.scale, posteriors.whiteners[EMPTY])
         prior = Prior(alpha, prior.discount, prior.mean, mean_precision, df, prior.scale)
 
         if moves.impute:
-            impute(rng, state, prior, moves.start, moves.stop)
+            impute(rng, state, prior, moves.reseat, moves.start, moves.stop)
         if moves.conditional:
             trace[done, LOG_LIKELIHOOD] += conditional_scan(rng, state, prior, moves.start, moves.stop)
         trace[done, COUNT] = census(posteriors.sizes)[0]

@@ -1,0 +1,43 @@
+"""The step for missing cells alone, against the conditional law of a two-component mixture."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from stickbreaker.core.mixture.state import FIRST, Prior, new_state
+from stickbreaker.core.mixture.sweep import Moves, sweep
+from tests.laws import assert_distributed
+
+MEANS = np.array([[0.0, 0.0, 0.0], [3.0, 1.0, -1.0]])
+COVARIANCES = np.array([[[1, 0.6, 0.3], [0.6, 1, -0.2], [0.3, -0.2, 2]], [[4, -1, 1], [-1, 2, 0], [1, 0, 1]]])
+SIZES, DISCOUNT, SEEN = np.array([3, 1]), 0.5, 0.9
+
+
+def law_of(column, discount):
+    """The CDF of one missing cell, when only the middle cell is seen."""
+    slopes = COVARIANCES[:, column, 1] / COVARIANCES[:, 1, 1]
+    centres = MEANS[:, column] + slopes * (SEEN - MEANS[:, 1])
+    spreads = np.sqrt(COVARIANCES[:, column, column] - slopes * COVARIANCES[:, column, 1])
+    weights = (SIZES - discount) * stats.norm.pdf(SEEN, MEANS[:, 1], np.sqrt(COVARIANCES[:, 1, 1]))
+    return lambda x: stats.norm.cdf(x[:, None], centres, spreads) @ weights / weights.sum()
+
+
+def test_a_missing_cell_follows_its_conditional_law():
+    state = new_state(np.array([[np.nan, SEEN, np.nan], *np.zeros((4, 3))]).reshape(5, 1, 3))
+    state.rows.assignments[:] = FIRST + np.array([0, 0, 0, 0, 1])
+    slots, whiteners = slice(FIRST, FIRST + 2), np.linalg.inv(np.linalg.cholesky(COVARIANCES))
+    state.posteriors.sizes[slots] = 4, 1
+    state.gaussians.means[slots, 0], state.gaussians.whiteners[slots, 0] = MEANS, np.tril(whiteners)
+    state.gaussians.log_determinants[slots] = np.linalg.slogdet(whiteners)[1]
+    prior = Prior(-2 * DISCOUNT, DISCOUNT, np.zeros((1, 3)), 1.0, 5.0, np.eye(3)[None])  # no third component
+    rng, rows = np.random.default_rng(3), []
+    for _ in range(4000):
+        sweep(rng, state, prior, Moves(impute=True, stop=5), np.zeros((30, 3)))
+        rows.append(state.rows.values[0, 0].copy())
+
+    first, middle, last = np.transpose(rows)
+    assert (middle == SEEN).all()
+    assert_distributed(first, law_of(0, DISCOUNT))
+    assert_distributed(last, law_of(2, DISCOUNT))
+    with pytest.raises(AssertionError):
+        assert_distributed(first, law_of(0, 0.0))
