@@ -11,6 +11,7 @@ ON_REQUEST = ["soak", "peers"]
 parser = argparse.ArgumentParser(prog="make bench ARGS=...")
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {USUAL} (the default) and {ON_REQUEST}")
 parser.add_argument("--labelled", type=Path, help="a folder of labelled CSV files, for `mixture`")
+parser.add_argument("--only", default="", help="a part of the names of the cases of `floors` to run")
 options = parser.parse_args()
 
 print(describe_machine())

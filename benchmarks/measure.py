@@ -1,17 +1,21 @@
-"""How things are timed: over real HTTP, with clients that only drain bytes, and the median of several runs."""
+"""How things are timed: over real HTTP, with clients that only drain bytes, by medians."""
 
 import os
 import platform
 import re
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import orjson
+
+from tests.servers import free_port, running
 
 ARROW = "application/vnd.apache.arrow.stream"
 MIB = 2**20
@@ -66,11 +70,22 @@ def over_http(server, path, body, accept="application/json", runs=10):
 
 
 def requests_a_second(url, body, seconds=3):
-    script = f'wrk.method = "POST"\nwrk.headers["Content-Type"] = "application/json"\nwrk.body = [==[{encode(body).decode()}]==]'  # noqa: E501
+    lines = ['wrk.method = "POST"', 'wrk.headers["Content-Type"] = "application/json"']
+    script = "
+".join([*lines, f"wrk.body = [==[{encode(body).decode()}]==]"])
     with body_file(script.encode()) as file:
         report = subprocess.check_output(["wrk", "-t1", "-c16", f"-d{seconds}s", "-s", file, url], text=True)
     assert "Non-2xx" not in report, report
     return float(re.search(r"Requests/sec:\s*([\d.]+)", report)[1])
+
+
+@cache
+def empty_route_rate():
+    """Requests a second of a FastAPI route that validates a body and returns {}, with no logging."""
+    port = free_port()
+    command = [sys.executable, "-m", "uvicorn", "benchmarks.empty:app", f"--port={port}", "--log-level=error"]
+    with running(command, port, path="/docs") as server:
+        return requests_a_second(f"{server.url}/empty", {"n": 100, "alpha": 1.0})
 
 
 def memory(server, field="VmRSS"):

@@ -44,7 +44,6 @@ JOBS: list[Job] = [
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     yield
-    app.state.scheduler.close()
     app.state.metrics.close()
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 
 import numpy as np
 import pytest
@@ -232,3 +233,40 @@ def test_a_long_file_is_read_to_its_end(api):
 def test_no_text_breaks_the_reader(api, text):
     for path in ("/posterior/statistics", "/posterior/compare", "/predict/novelty"):
         assert upload(api, path, text).status_code in (200, 422)
+
+
+@pytest.fixture(scope="module")
+def fit(api):
+    return api.job("/mixture/fit", data=VALUES, columns=["ms"], sweeps=20, seed=1)
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_each_spelling_gives_the_json_mixture(api, fit, spelling):
+    reply = read(api, "/mixture/fit", SPELLINGS[spelling], sweeps=20, seed=1)
+    assert reply["model"].pop("columns")[0].lower() == "ms"
+    assert without_source(reply) == fit | {
+        "model": {name: fit["model"][name] for name in ("format", "content")}
+    }
+    files = {"file": SPELLINGS[spelling].encode(), "model": json.dumps(fit)}
+    scores = api.checked("/mixture/predict/csv", api.post("/mixture/predict/csv", files=files))
+    assert without_source(scores) == api.job("/mixture/predict", model=fit["model"], data=VALUES)
+
+
+def test_a_mixture_keeps_missing_cells_and_matches_columns_by_name(api):
+    rows = [[value, None if number == 3 else value % 7] for number, value in enumerate(VALUES)]
+    reply = read(api, "/mixture/fit", saved([["x", "y"], *rows]), seed=1)
+    assert without_source(reply) == api.job("/mixture/fit", data=rows, columns=["x", "y"], seed=1)
+
+    def score(text, model):
+        return api.post("/mixture/predict/csv", files={"file": text, "model": model})
+
+    swapped = saved([["note", "Y", "x"], *(["a", y, x] for x, y in rows)])
+    scores = api.checked("/mixture/predict/csv", score(swapped, json.dumps(reply["model"])))
+    assert without_source(scores) == api.job("/mixture/predict", model=reply["model"], data=rows)
+    assert "'y'" in api.problem(score("x,z\n1,2\n", json.dumps(reply)))[1]
+    for model in ("x,y", "[]", "{}"):
+        assert api.problem(score(swapped, model))[0].startswith("#/model")
+
+
+def test_a_column_with_one_bad_number_is_never_left_out_of_a_fit(api):
+    assert "Line 3, column 'y'" in api.problem(upload(api, "/mixture/fit", "x,y\n1.5,2\n3,n/a\n4,5\n"))[1]

@@ -76,7 +76,7 @@ def test_a_size_is_held_to_its_limit(api_with, limit, path, request_of):
             "simulations",
             {"observations": list(range(99))},
         ),
-        ({"max_request_memory_bytes": 10**7}, "/posterior/statistics", "simulations", ONES),
+        ({"max_request_memory_bytes": 5 * 10**7}, "/posterior/statistics", "simulations", ONES),
     ],
 )
 def test_an_estimate_over_its_limit_names_a_size_that_fits(api_with, limit, path, field, body):

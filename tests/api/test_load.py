@@ -17,7 +17,7 @@ from tests.servers import eventually, free_port, serve
 
 SMALL = {"n": 10, "alpha": 1}
 LONG_REPLY = ("/sample/crp", {"n": 10**6, "alpha": 5, "draws": 1000})
-SLOW_STATISTIC = {"alpha": 200, "base": {"type": "normal"}, "simulations": 10**6}
+SLOW_STATISTIC = {"alpha": 1500, "base": {"type": "normal"}, "simulations": 300_000}
 LONG_WORK = ("/posterior/statistics", SLOW_STATISTIC)
 
 
@@ -60,6 +60,7 @@ def test_a_full_queue_refuses_large_jobs_and_serves_small_ones(server):
         eventually(lambda: computing(server) == 2)
         refused = post(server, *LONG_WORK)
         assert (refused.status_code, refused.headers["retry-after"]) == (503, "1")
+        assert "queue" in refused.json()["detail"]
         for n in (10, 10**5, 10**6):
             assert post(server, "/sample/crp", {"n": n, "alpha": 1}).status_code == 200
         assert httpx.get(f"{server.url}/health").status_code == 200
@@ -80,8 +81,7 @@ def test_slow_readers_hold_no_thread_and_no_growing_buffer(server):
             assert stack.enter_context(waiting(server, *LONG_REPLY)).recv(12) == b"HTTP/1.1 200"
             eventually(lambda: [computing(server) for _ in range(5)] == [0] * 5)
         assert (
-            post(server, "/posterior/statistics", {**SLOW_STATISTIC, "simulations": 40_000}).status_code
-            == 200
+            post(server, "/posterior/statistics", {**SLOW_STATISTIC, "simulations": 5000}).status_code == 200
         )
         assert server.metric("requests_in_flight") == 5  # those four, and this scrape
 

@@ -126,14 +126,5 @@ def test_openapi_typescript(server, tmp_path):
         "--output=schema.d.ts",
         cwd=tmp_path,
     )
-    run(
-        "npx",
-        "tsc",
-        "--strict",
-        "--module=nodenext",
-        "--target=es2022",
-        "--types=node",
-        "calls.ts",
-        cwd=tmp_path,
-    )
+    run("npx", "tsc", cwd=tmp_path)
     assert run("node", "calls.js", server.url, cwd=tmp_path) == f"calls made: {len(CALLS) + 4}\n"

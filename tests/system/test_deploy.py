@@ -52,7 +52,7 @@ def test_shards_equal_one_call_though_a_replica_is_killed(tmp_path):
 
 def test_the_manifests_pass_strict_validation(tmp_path):
     manifests = sorted((ROOT / "deploy/kubernetes").glob("*.yaml"))
-    assert run("kubernetes-validate", "--strict", *manifests).count("Validated") == len(manifests) == 4
+    assert run("kubernetes-validate", "--strict", *manifests).count("passed") == len(manifests) == 4
     (misspelt := tmp_path / "service.yaml").write_text(
         manifests[-1].read_text().replace("targetPort", "target")
     )

@@ -6,7 +6,7 @@ import numpy as np
 
 from stickbreaker.core.errors import Caveat, InputError
 from stickbreaker.core.functionals.comparison import compare
-from stickbreaker.core.functionals.estimate import Simulator
+from stickbreaker.core.functionals.estimate import BATCH_VARIATES, Simulator
 from stickbreaker.core.functionals.statistics import Sample, Statistic
 from stickbreaker.core.work import Work
 from stickbreaker.formats.csv.spelling import as_typed
@@ -22,7 +22,6 @@ from stickbreaker.schemas.statistics import (
     StatisticsReply,
     StatisticsRequest,
 )
-from stickbreaker.settings import MIB
 from stickbreaker.web.cost import Cost
 from stickbreaker.web.jobs import Jobs
 from stickbreaker.web.plan import Answer, Plan
@@ -34,13 +33,14 @@ jobs = Jobs("learning")
 def _cost(samples: list[Sample], statistics: list[Statistic], simulations: int) -> Cost:
     variates = [sample.variates(statistic) for sample in samples for statistic in statistics]
     values = sum(len(sample.posterior.atoms.values) for sample in samples)
-    return Cost(
-        seconds=2e-8 * (simulations * sum(variates) + values * len(statistics)) + 2e-4 * len(variates),
-        memory=8 * simulations * (len(samples) + 8)
-        + 64 * max(*variates, min(MIB, simulations * max(variates)))
-        + 32 * values,
-        field="simulations",
-        size=simulations,
+    batch = max(*variates, min(BATCH_VARIATES, simulations * max(variates)))
+    preparing = Cost(1e-8 * values * len(statistics) + 1e-4 * len(variates), 32 * (batch + values))
+    return preparing + Cost(
+        2e-8 * simulations * sum(variates),
+        8 * simulations * (len(samples) + 8),
+        0,
+        "simulations",
+        simulations,
     )
 
 

@@ -8,42 +8,50 @@ from stickbreaker.core.values import Values
 from stickbreaker.schemas.model import OverLimitError
 from stickbreaker.settings import MIB, Limits
 
+_LIMITS = {
+    "seconds": ("max_request_seconds", "seconds of computing"),
+    "memory": ("max_request_memory_bytes", "bytes of memory"),
+    "reply_bytes": ("max_reply_bytes", "bytes of reply"),
+}
+
 
 @dataclass(frozen=True)
 class Cost:
-    """`field`, now at `size`, is what the cost grows with: a refusal says what size of it would fit."""
+    """All but `fixed` of it grows in step with `field`, now at `size`, so a refusal can say what would fit."""
 
     seconds: float = 0
     memory: float = 0
     reply_bytes: float = 0
     field: str = ""
     size: float = 0
+    fixed: "Cost | None" = None
 
     def __add__(self, other: "Cost") -> "Cost":
-        dearer = max(self, other, key=lambda cost: cost.seconds)
+        """Only one of the two goes on growing."""
+        growing, still = (other, self) if other.field else (self, other)
         return Cost(
             self.seconds + other.seconds,
             self.memory + other.memory,
             self.reply_bytes + other.reply_bytes,
-            dearer.field,
-            dearer.size,
+            growing.field,
+            growing.size,
+            growing.fixed + still if growing.fixed else still,
         )
 
     def check(self, limits: Limits) -> None:
-        excess, name, need = max(
-            (self.seconds / limits.max_request_seconds, "max_request_seconds", "seconds of computing"),
-            (self.memory / limits.max_request_memory_bytes, "max_request_memory_bytes", "bytes of memory"),
-            (self.reply_bytes / limits.max_reply_bytes, "max_reply_bytes", "bytes of reply"),
-        )
-        if excess <= 1:
-            return
-        limit = getattr(limits, name)
-        advice = f"This needs about {excess * limit:,.0f} {need}, and the limit `{name}` is {limit:,.0f}. "
-        fits = math.floor(0.97 * self.size / excess)
-        if fits < 1 or (self.field == "draws" and name == "max_request_memory_bytes"):
-            raise OverLimitError("", advice + f"Ask for something {math.ceil(excess):,} times smaller.")
-        sharding = ", and fetch the rest with first_draw" if self.field == "draws" else ""
-        raise OverLimitError(self.field, advice + f"About {fits:,} would fit{sharding}.")
+        refusals = []
+        for resource, (name, unit) in _LIMITS.items():
+            need, limit = getattr(self, resource), getattr(limits, name)
+            if need > limit:
+                fixed = getattr(self.fixed, resource, 0)
+                fits = math.floor(0.97 * self.size * (limit - fixed) / (need - fixed)) if fixed < limit else 0
+                refusals.append((fits, f"This needs about {need:,.0f} {unit}; `{name}` is {limit:,.0f}."))
+        if refusals:
+            fits, reason = min(refusals)
+            if fits < 1:
+                raise OverLimitError("", f"{reason} Send less data, or ask for less.")
+            sharding = ", and fetch the rest with first_draw" if self.field == "draws" else ""
+            raise OverLimitError(self.field, f"{reason} About {fits:,} would fit{sharding}.")
 
 
 def block_memory(draws: Draws) -> float:
@@ -65,10 +73,10 @@ def cost_of_draws(draws: Draws, *, is_binary: bool, threads: int) -> Cost:
         return Cost()
     size = draws.sampler.size
     number_bytes, keys = (8, 12) if is_binary else (20, 30)
-    computed = draws.count + draws.first % draws.per_block
-    return Cost(
-        seconds=computed * (60e-9 * (1 + size.numbers) + 12e-9 * size.labels),
-        memory=block_memory(draws) * blocks_ahead(draws, threads),
+    each = 60e-9 * (1 + size.numbers) + 12e-9 * size.labels
+    skipped = draws.first % draws.per_block
+    return Cost(skipped * each, block_memory(draws) * blocks_ahead(draws, threads)) + Cost(
+        seconds=draws.count * each,
         reply_bytes=draws.count * (keys + number_bytes * size.numbers + 4 * size.labels),
         field="draws",
         size=draws.count,

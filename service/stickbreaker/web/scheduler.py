@@ -57,10 +57,6 @@ class Scheduler:
         # Parsing holds the GIL, so a second thread would only keep the event loop waiting twice as long.
         self.body_lanes = [self.job_lanes[0], Lane("bodies", math.inf, 1, 2 * limits.max_queue, metrics)]
 
-    def close(self) -> None:
-        for lane in {*self.job_lanes, *self.body_lanes}:
-            lane.pool.shutdown(cancel_futures=True)
-
 
 class Ticket:
     """One request's share of the server: its memory, its lane and its unfinished tasks."""

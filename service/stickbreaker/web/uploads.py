@@ -3,10 +3,13 @@
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from stickbreaker.core.errors import InputError
 from stickbreaker.core.work import Work
+from stickbreaker.formats import json_in
 from stickbreaker.schemas.files import FileForm
 from stickbreaker.settings import Limits
 from stickbreaker.web.bodies import Model, validate
+from stickbreaker.web.cost import Cost
 from stickbreaker.web.plan import Answer, Plan
 
 if TYPE_CHECKING:
@@ -26,7 +29,16 @@ class Upload:
         self._reader = Reader(self.form, list(wanted), self.limits)
         return self._reader
 
-    def request(self, model: type[Model], **data: Any) -> Model:
+    def json_file(self, field: str) -> Any:
+        """What a second file holds."""
+        content = getattr(self.form, field)
+        Cost(memory=json_in.memory_to_parse(content)).check(self.limits)
+        try:
+            return json_in.parse(content)
+        except (json_in.UnreadableError, InputError):
+            raise InputError(field, "This file is not JSON. Send it as it was saved.") from None
+
+    def request(self, model: type[Model], /, **data: Any) -> Model:
         """The job's request: the form's options, with the file's data."""
         given = self.document | ({"seed": self.form.seed} if hasattr(self.form, "seed") else {})
         options = {name: value for name, value in given.items() if name in model.model_fields}
