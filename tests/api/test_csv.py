@@ -270,3 +270,8 @@ def test_a_mixture_keeps_missing_cells_and_matches_columns_by_name(api):
 
 def test_a_column_with_one_bad_number_is_never_left_out_of_a_fit(api):
     assert "Line 3, column 'y'" in api.problem(upload(api, "/mixture/fit", "x,y\n1.5,2\n3,n/a\n4,5\n"))[1]
+
+
+def test_what_is_read_as_typed_but_looks_wrong_is_pointed_out(api):
+    assert read(api, "/mixture/fit", "x,y\n1.5,\n3,\n4,\n")["warnings"][0]["code"] == "empty_column"
+    assert read(api, "/posterior/compare", CLEAN + "NEW,3\n")["warnings"][0]["code"] == "similar_names"

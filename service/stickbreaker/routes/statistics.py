@@ -9,7 +9,7 @@ from stickbreaker.core.functionals.comparison import compare
 from stickbreaker.core.functionals.estimate import BATCH_VARIATES, Simulator
 from stickbreaker.core.functionals.statistics import Sample, Statistic
 from stickbreaker.core.work import Work
-from stickbreaker.formats.csv.spelling import as_typed
+from stickbreaker.formats.csv.spelling import as_typed, key_of, listed
 from stickbreaker.plots import statistics as plots
 from stickbreaker.schemas.model import check_limit
 from stickbreaker.schemas.statistics import (
@@ -124,6 +124,9 @@ def posterior_compare_csv(form: CompareForm, upload: Upload) -> Plan:
     check_limit(upload.limits, "max_items", len(names), "sample_column", " samples")
     if len(names) < 2:
         raise InputError("sample_column", "This column names only one sample. A comparison needs two.")
+    if len({key_of(name).strip(".") for name in names.to_pylist()}) < len(names):
+        message = f"Some of these samples differ only in case or punctuation: {listed(names.to_pylist())}."
+        file.caveats.append(Caveat("similar_names", message))
     samples = []
     for code, name in sorted(enumerate(names.to_pylist()), key=lambda pair: pair[1]):
         if not len(rows := np.flatnonzero(kept & (codes == code))):

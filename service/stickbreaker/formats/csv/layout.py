@@ -10,8 +10,8 @@ from itertools import pairwise
 from stickbreaker.core.errors import InputError
 from stickbreaker.formats.csv.spelling import (
     MISSING,
+    USUAL_NAMES,
     grouped,
-    has_usual_name,
     is_number_like,
     is_whole,
     key_of,
@@ -184,7 +184,8 @@ def _first_of_column(rows: list[Row]) -> int:
             and not any(" " in cell for cell in cells[first + 2 :])
         ):
             return first + 1
-        if is_title and has_usual_name(cells[first + 1]) and not has_usual_name(cells[first + 2]):
+        is_name_next = len(rows) > first + 2 and key_of(cells[first + 1]) in USUAL_NAMES
+        if is_name_next and key_of(cells[first]) not in USUAL_NAMES and cells.count(cells[first + 1]) < 3:
             raise _two_headers(rows[first], rows[first + 1])
         return first
     last = numbers[0] - 1

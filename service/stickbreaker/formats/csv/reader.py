@@ -1,6 +1,7 @@
 """Choosing a file's columns for a job, and saying what was read."""
 
 from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,7 @@ class Reader:
         self._is_header_certain = form.header is not None or bool(names)
         self._read: list[int] = []
         self._skipped = 0
+        self._share_of_numbers = cache(partial(cells.share_of_numbers, self.table))
 
     @property
     def source(self) -> dict[str, Any]:
@@ -63,6 +65,10 @@ class Reader:
         columns = [self._find(field, name) for name in names] if names else self._candidates(self._is_numeric)
         if not columns:
             raise InputError(field, f"No column holds numbers. The columns are {listed(self.table.names)}.")
+        if not names and (empty := self._named_but_empty()):
+            self.caveats.append(
+                Caveat("empty_column", f"Left out, since no row has a value: {listed(empty)}.")
+            )
         check_limit(self._limits, "max_columns", len(columns), field, " columns")
         return np.column_stack(
             [cells.numbers(self.table, self._take(field, each), self._mark) for each in columns]
@@ -87,7 +93,11 @@ class Reader:
         return ~is_missing
 
     def _is_numeric(self, column: int) -> bool:
-        return (cells.share_of_numbers(self.table, column) or 0) >= cells.NUMERIC_SHARE
+        return (self._share_of_numbers(column) or 0) >= cells.NUMERIC_SHARE
+
+    def _named_but_empty(self) -> list[str]:
+        names = self.table.layout.header.cells if self.table.layout.header else []
+        return [name for column, name in enumerate(names) if name and self._share_of_numbers(column) is None]
 
     def _matching(self, name: str) -> list[int]:
         """By exact name, or else in any case and spacing, or else by position from 1."""
@@ -117,9 +127,7 @@ class Reader:
         """Row numbers count only when they have a name and nothing else fits."""
         table, header = self.table, self.table.layout.header
         free = [column for column in range(len(table.names)) if column not in {*self._named, *self._read}]
-        fitting = [
-            column for column in free if fits(column) and cells.share_of_numbers(table, column) is not None
-        ]
+        fitting = [column for column in free if fits(column) and self._share_of_numbers(column) is not None]
         plain = [column for column in fitting if not cells.is_row_number(table, column)]
         return plain or [column for column in fitting if not header or header.cells[column]]
 

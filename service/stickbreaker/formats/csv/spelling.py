@@ -10,7 +10,8 @@ SPACERS = "[ '\u00a0\u202f\u2009\u2019]"  # these group thousands in any locale
 # 1,234 and 1.234 are both just over one, and both over a thousand.
 TWO_WAY = "^[-+\u2212]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 # Whatever was plainly meant as a number, whether or not it can be read as one.
-NUMBER_LIKE = f"^[-+\u2212(<>$€£¥ ]*[.,]?[0-9](?:[0-9.,]|{SPACERS})*(?:[eE][-+]?[0-9]+)?[ %$€£¥)]*$"
+_DIGITS = f"(?:[0-9]+(?:,[0-9]{{2}})*(?:(?:[.,]|{SPACERS})[0-9]{{3}})*(?:[.,][0-9]*)?|[.,][0-9]+)"
+NUMBER_LIKE = f"^[-+\u2212(<>$€£¥ ]*{_DIGITS}(?:[eE][-+]?[0-9]+)?[ %$€£¥)]*$"
 
 USUAL_NAMES = set(
     "action category city class client code column country customer data domain error event exception gene "
