@@ -29,6 +29,7 @@ SETTLING_SWEEPS = 25  # enough for the base to fit a partition that stays as it 
 class Draw:
     """One mixture from the posterior. The last weight is that of all the components with no rows yet."""
 
+    assignments: NDArray[np.uint8]  # each row's component
     weights: Floats
     gaussians: Gaussians
     base: Prior
@@ -36,16 +37,15 @@ class Draw:
 
 @dataclass(frozen=True)
 class Sample:
-    assignments: NDArray[np.uint8]  # each row's component
-    gaussians: Gaussians  # of the rows as the chain sees them
-    draw: Draw  # the same components, fitted to the rows without their blur
+    blurred: Draw  # for the labels
+    sharp: Draw  # for the density
 
 
 class Chain:
     """Rows must come in random order, since a chain on many rows begins with the first few.
 
-    A chain on blurred rows has a `twin` on the sharp ones, which takes each sampled partition from
-    it and draws Gaussians for that.
+    A chain on blurred rows has a `twin` on the sharp ones, which starts from each sampled partition and
+    takes a few sweeps of its own: enough to fit the density closely, and too few to tile it.
     """
 
     def __init__(
@@ -93,27 +93,37 @@ class Chain:
         )
         return self._repeat(moves, sweeps)
 
-    def sample(self) -> Sample:
-        """The present state, with weights from Dirichlet(sizes - discount, alpha + discount * components)."""
-        slots, sizes, discount = self.slots, self.state.posteriors.sizes, self.prior.discount
-        shapes = np.append(sizes[slots] - discount, self.prior.alpha + discount * len(slots))
-        masses = np.maximum(self.rng.standard_gamma(shapes), 1e-200)  # a tiny shape can underflow
-        numbers = np.zeros(len(sizes), np.uint8)
-        numbers[slots] = np.arange(len(slots))
-        sharp = self.twin._follow(self) if self.twin else self
-        own, drawn = (Gaussians(*(part[slots] for part in chain.state.gaussians)) for chain in (self, sharp))
-        draw = Draw(masses / masses.sum(), drawn, sharp.prior._replace(scale=sharp.prior.scale.copy()))
-        return Sample(numbers[self.state.rows.assignments], own, draw)
+    def sample(self, refinement: int) -> Sample:
+        """The present state, and a draw for the model after `refinement` sweeps of the twin."""
+        own = self._draw()
+        if self.twin is None:
+            return Sample(own, own)
+        self.twin._follow(self)
+        self.twin.run(refinement)
+        return Sample(own, self.twin._draw())
 
-    def _follow(self, leader: "Chain") -> "Chain":
+    def _draw(self) -> Draw:
+        """Weights come from Dirichlet(sizes - discount, alpha + discount * components)."""
+        rows, posteriors, gaussians, _ = self.state
+        slots, discount = self.slots, self.prior.discount
+        shapes = np.append(posteriors.sizes[slots] - discount, self.prior.alpha + discount * len(slots))
+        masses = np.maximum(self.rng.standard_gamma(shapes), 1e-200)  # a tiny shape can underflow
+        numbers = np.zeros(len(posteriors.sizes), np.uint8)
+        numbers[slots] = np.arange(len(slots))
+        occupied = Gaussians(*(part[slots] for part in gaussians))
+        base = self.prior._replace(scale=self.prior.scale.copy())
+        return Draw(numbers[rows.assignments], masses / masses.sum(), occupied, base)
+
+    def _follow(self, leader: "Chain") -> None:
+        """Take the leader's partition, and fit the base and the Gaussians to it."""
         rows, theirs = self.state.rows, leader.state.rows
         sweeps = 1 if len(self.slots) else SETTLING_SWEEPS
         rows.assignments[:] = theirs.assignments
+        self.prior, self.split_merges = self.prior._replace(alpha=leader.prior.alpha), leader.split_merges
         if self.shape.incomplete:
             np.copyto(rows.values, theirs.values, where=np.isnan(rows.observed))
             sweeps += 1
         self._repeat(Moves(learn_base=True, impute=True, reseat=False), sweeps)
-        return self
 
     def _scatter(self) -> None:
         """Seat each row with the nearest of a few rows, picked as k-means++ picks them.

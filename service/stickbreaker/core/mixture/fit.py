@@ -110,7 +110,7 @@ class Mixture:
 
         # Any first few of these samples are spread over all the chains and the whole run.
         samples = [run.samples[number] for number in stream(seed).permutation(len(run.samples))]
-        draws, n_strays = [sample.draw for sample in samples], len(prepared.stray_means)
+        draws, n_strays = [sample.sharp for sample in samples], len(prepared.stray_means)
         n_modelled = draws_that_fit(draws, n_strays, self.shape)
         rows = np.flatnonzero(prepared.strays < 0)[order]
         found = label(samples, self.data[rows], run.points, n_modelled, work)
@@ -121,7 +121,7 @@ class Mixture:
         numbers = number_by_size(labels)
         labels = numbers[labels]
         stray_numbers = numbers[MAX_COMPONENTS : MAX_COMPONENTS + n_strays]
-        homes = [np.append(numbers[home], stray_numbers) for home in found.homes[:n_modelled]]
+        homes = [np.append(numbers[home], stray_numbers) for home in found.homes]
         model = assemble(draws[:n_modelled], homes, prepared, self.shape, work)
         clusters = work.map(lambda item: model.cluster(*item), enumerate(np.bincount(labels).tolist()))
 

@@ -1,11 +1,12 @@
 """From sampled components to reported clusters."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from stickbreaker.core.arrays import Floats, Ints, Labels, Matrices, Matrix
-from stickbreaker.core.mixture.chain import Sample
+from stickbreaker.core.mixture.chain import Draw, Sample
 from stickbreaker.core.mixture.modes import join_modes
 from stickbreaker.core.mixture.partition import Partitions, homes_of, least_variation, overlaps
 from stickbreaker.core.mixture.preparation import row_keys
@@ -19,7 +20,7 @@ SEARCH_CELLS, FEWEST_SEARCHED = 1_000_000, 16  # rows times samples: many rows n
 class Labelling:
     labels: Labels
     probabilities: Floats
-    homes: list[Partitions]  # for each sample, the cluster that each component overlaps most
+    homes: list[Partitions]  # for each modelled draw, the cluster that each component overlaps most
 
 
 def label(samples: list[Sample], data: Matrix, points: Matrices, n_modelled: int, work: Work) -> Labelling:
@@ -27,32 +28,32 @@ def label(samples: list[Sample], data: Matrix, points: Matrices, n_modelled: int
 
     Every cluster is home to a component in one of the first `n_modelled` samples.
     """
-    searched = samples[: max(FEWEST_SEARCHED, SEARCH_CELLS // len(data))]
+    draws = [sample.blurred for sample in samples]
     groups = [
-        join_modes(sample.gaussians, np.bincount(sample.assignments), work)[sample.assignments]
-        for sample in searched
+        join_modes(draw.gaussians, np.bincount(draw.assignments), work)[draw.assignments]
+        for draw in draws[: max(FEWEST_SEARCHED, SEARCH_CELLS // len(data))]
     ]
     labels = join_across_plains(least_variation(np.stack(groups, axis=1), work), points, work)
     work.check()
     labels = _agree_on_copies(labels, data)
 
-    homes = _homes(labels, samples, work)
-    while (homeless := ~np.isin(labels, np.concatenate(homes[:n_modelled]))).any():
-        labels[homeless] = homes[0][samples[0].assignments[homeless]]
-        homes = _homes(labels, samples, work)
+    modelled = [sample.sharp for sample in samples[:n_modelled]]
+    while True:
+        homes = work.map(partial(_homes, labels), modelled)
+        homeless = ~np.isin(labels, np.concatenate(homes))
+        if not homeless.any():
+            break
+        labels[homeless] = homes[0][modelled[0].assignments[homeless]]
+
     agreements = np.zeros(len(labels), np.int16)
-    for sample, home in zip(samples, homes, strict=True):
+    for draw in draws:
         work.check()
-        agreements += home[sample.assignments] == labels
-    return Labelling(labels, agreements / len(samples), homes)
+        agreements += _homes(labels, draw)[draw.assignments] == labels
+    return Labelling(labels, agreements / len(draws), homes)
 
 
-def _homes(labels: Labels, samples: list[Sample], work: Work) -> list[Partitions]:
-    def homes(sample: Sample) -> Partitions:
-        work.check()
-        return np.asarray(homes_of(overlaps(labels, sample.assignments.reshape(-1, 1)))[0])
-
-    return [homes(sample) for sample in samples]
+def _homes(labels: Labels, draw: Draw) -> Partitions:
+    return np.asarray(homes_of(overlaps(labels, draw.assignments.reshape(-1, 1)))[0])
 
 
 def _agree_on_copies(labels: Labels, data: Matrix) -> Labels:

@@ -15,6 +15,7 @@ from stickbreaker.core.mixture.sweep import COUNT, LOG_LIKELIHOOD
 from stickbreaker.core.work import Work
 
 COMFORTABLE = 1.05  # runs that cost little go on until R-hat is this low, not just low enough
+MOST_REFINEMENT = 6
 LITTLE_SECONDS = 0.25
 
 
@@ -58,7 +59,7 @@ def run_chains(chains: list[Chain], shape: Shape, schedule: Schedule, progress: 
         trace, taken = [], []
         for length in _spans(sweeps, samples):
             trace.append(chain.run(length))
-            taken.append(chain.sample())
+            taken.append(chain.sample(min(MOST_REFINEMENT, length // 3)))
             progress.advance(length)
         return np.concatenate(trace), taken
 

@@ -8,7 +8,7 @@ FEWEST_SWEEPS, MOST_SWEEPS, ROW_VISITS = 40, 500, 1_200_000  # by default, for e
 BRISK_SECONDS, LONG_SECONDS = 1.5, 30.0  # dear sweeps are cut to fit the first, and then the second
 ANNEALING_STEPS, ANNEALING_SWEEPS = 10, 8
 PATIENCE_SECONDS = 5.0  # what is spent on chains that disagree, unless the first round took more
-SAMPLES, FEWEST_SAMPLES, SAMPLE_BYTES = 128, 8, 64 * 2**20
+SAMPLES, FEWEST_SAMPLES, SAMPLE_BYTES = 128, 8, 96 * 2**20
 
 
 def density_seconds(blocks: int, width: int) -> float:
@@ -62,7 +62,7 @@ class Shape:
 
     def samples(self, components: float) -> int:
         """How many states to keep, over all chains."""
-        each = self.n + 16 * (components + 1) * self.blocks * self.width * (self.width + 1)
+        each = 2 * self.n + 16 * (components + 1) * self.blocks * self.width * (self.width + 1)
         return max(FEWEST_SAMPLES, min(SAMPLES, int(SAMPLE_BYTES / each)))
 
 
@@ -92,5 +92,5 @@ def schedule(
     warm_up += (
         ANNEALING_STEPS * ANNEALING_SWEEPS * shape.of_rows(shape.warm_up()[0][0]).sweep_seconds(components)
     )
-    seconds = chains * warm_up + burn_in * each + max(first, patience)
+    seconds = chains * warm_up + burn_in * each + 1.2 * max(first, patience)
     return Schedule(chains, burn_in, sweeps or usual, patience, seconds)
