@@ -16,7 +16,7 @@ rng = np.random.Generator(np.random.SFC64(2027))
 
 @dataclass(frozen=True)
 class Case:
-    """`body(size)` is the request, and `variates(size)` draws the random numbers that it cannot do without."""
+    """`body(size)` is the request; `variates(size)` draws the random numbers that it cannot do without."""
 
     name: str
     path: str

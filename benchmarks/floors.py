@@ -5,6 +5,7 @@ variates with NumPy, and encode the reply's contents from flat arrays. It leaves
 """
 
 import io
+from functools import partial
 
 import httpx2 as httpx
 import numpy as np
@@ -79,8 +80,8 @@ def measure_case(server, case):
             if has_draws or name not in ("NDJSON", "Arrow"):
                 runs = 3 if name in ("PNG", "SVG") else 6
                 timed = measure.peak_rise(
-                    server, lambda: over_http(server, case.path, body, media_type, runs)
-                )  # noqa: B023
+                    server, partial(over_http, server, case.path, body, media_type, runs)
+                )
                 found.setdefault(name, []).append((*timed, floor + encoding_floor(reply, name)))
     for name, measured in found.items():
         report(case.name, case.usual, name, measured)
@@ -119,9 +120,7 @@ def measure_feeding_back(server):
             prior = {"alpha": reply["alpha"], "base": reply["base"]}
     floor = in_process(lambda: orjson.loads(body)) + encoding_floor(contents(reply), "JSON")
     seconds = over_http(server, "/posterior", body)
-    print(
-        f"\nA posterior fed back a thousand times: {duration(seconds)} for the last, {seconds / floor:.1f}x its floor."
-    )
+    print(f"\nThe thousandth update of a posterior: {duration(seconds)}, {seconds / floor:.1f}x its floor.")
 
 
 def run(server, options):

@@ -71,8 +71,7 @@ def over_http(server, path, body, accept="application/json", runs=10):
 
 def requests_a_second(url, body, seconds=3):
     lines = ['wrk.method = "POST"', 'wrk.headers["Content-Type"] = "application/json"']
-    script = "
-".join([*lines, f"wrk.body = [==[{encode(body).decode()}]==]"])
+    script = "\n".join([*lines, f"wrk.body = [==[{encode(body).decode()}]==]"])
     with body_file(script.encode()) as file:
         report = subprocess.check_output(["wrk", "-t1", "-c16", f"-d{seconds}s", "-s", file, url], text=True)
     assert "Non-2xx" not in report, report

@@ -12,7 +12,8 @@ from benchmarks.measure import ARROW, over_http, versus
 
 PYMC = """
 import timeit, pymc as pm
-draw = pm.compile([], [pm.StickBreakingWeights.dist(10.0, 199, size=10_000), pm.Normal.dist(size=(10_000, 200))])
+weights = pm.StickBreakingWeights.dist(10.0, 199, size=10_000)
+draw = pm.compile([], [weights, pm.Normal.dist(size=(10_000, 200))])
 print(sorted(timeit.repeat(draw, number=1, repeat=7))[3])
 """
 NIMBLE = "suppressMessages(library(nimble)); cat(system.time(rCRP(1, conc = 10, size = 30000))[['elapsed']])"

@@ -79,6 +79,5 @@ def run(server, options):
         with serve():
             return time.perf_counter() - began
 
-    print(
-        f"\nFrom starting to ready, with kernels cached: {measure.duration(measure.median_of(start, 3, 20))} (goal: 3 s)"
-    )
+    ready = measure.duration(measure.median_of(start, 4, 20))
+    print(f"\nFrom starting to ready, with kernels cached: {ready} (goal: 3 s)")

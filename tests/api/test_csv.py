@@ -1,4 +1,4 @@
-"""Every ordinary spelling of a file gives the JSON operation's reply; the rest get a message with the cause."""
+"""Every ordinary spelling of a file gives the JSON reply; the rest get a message with the cause."""
 
 import csv
 import io

@@ -1,5 +1,7 @@
 """The posterior and the prediction."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -131,3 +133,12 @@ def test_the_base_adds_its_own_mass_to_an_observed_value(api):
     mass = stats.poisson.pmf(2, 3)
     np.testing.assert_allclose(reply["probabilities"], [(1 + 2 * mass) / 4, 1 / 4])
     assert reply["new_probability"] == pytest.approx(2 * (1 - mass) / 4)
+
+
+@pytest.mark.parametrize("size", [50, 20_000])
+def test_strings_sort_by_code_point_however_many(api, size):
+    letters = np.random.default_rng(0).choice(["a", "B", "é", "\uffff", "\U0001f600", "\0", ""], (size, 4))
+    words = ["".join(row) for row in letters.tolist()]
+    reply, counts = api.job("/predict", alpha=0, observations=words), Counter(words)
+    assert reply["values"] == sorted(counts)
+    assert reply["probabilities"] == [counts[word] / size for word in reply["values"]]

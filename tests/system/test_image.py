@@ -1,4 +1,4 @@
-"""The real Dockerfile, built by buildah on a stand-in base from Debian, since no engine or registry is at hand."""
+"""The real Dockerfile, built by buildah on a stand-in base from Debian, with no engine or registry."""
 
 import json
 import os

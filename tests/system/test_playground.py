@@ -13,6 +13,15 @@ from tests.system.conftest import nginx, program
 
 KEY = "sesame"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+DROPPED = """text => {
+    const data = new DataTransfer();
+    data.items.add(new File([text], "it's.csv"));
+    return data;
+}"""
+WATCH_PROGRESS = """() => {
+    const bar = document.querySelector("[data-view='#file'] progress");
+    new MutationObserver(() => { window.sawProgress ||= bar.value > 0 }).observe(bar, {attributes: true});
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -96,13 +105,11 @@ def test_an_analyst_runs_every_job_on_a_dropped_file(browser, url, tmp_path, wid
     rows = [f"{('<b>A', 'B')[k % 2]};{rng.normal(8 * (k % 2)):.2f};{rng.normal():.2f}" for k in range(80)]
     (file := tmp_path / "it's.csv").write_text("\n".join(["arm;<i>x;y", *rows, "B;NA;1"]).replace(".", ","))
     with visit(browser, url, "file", width, refusals=[422]) as (page, view):
-        dropped = "text => { const data = new DataTransfer(); data.items.add(new File([text], `it's.csv`)); return data; }"
         view.locator(".drop").dispatch_event(
-            "drop", {"dataTransfer": page.evaluate_handle(dropped, file.read_text())}
+            "drop", {"dataTransfer": page.evaluate_handle(DROPPED, file.read_text())}
         )
         expect(view.get_by_role("checkbox")).to_have_count(2)
-        page.evaluate("""() => new MutationObserver(() => { window.sawProgress ||= document.querySelector(
-            "[data-view='#file'] progress").value > 0 }).observe(document.body, {attributes: true, subtree: true})""")
+        page.evaluate(WATCH_PROGRESS)
         for job, words in (
             ("mixture/fit", "Mean <i>x"),
             ("mixture/predict", "Tail probability"),

@@ -47,7 +47,8 @@ class ExactLaw:
 
 
 def exact_law(room: Room, m: int, work: Work) -> ExactLaw:
-    least, law = 0, np.ones(1)
+    law: Floats = np.ones(1)
+    least = 0
     for start in range(0, m, STEPS_AT_ONCE):
         work.check()
         least, law = advance(room, start, min(m, start + STEPS_AT_ONCE), least, law)

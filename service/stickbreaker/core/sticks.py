@@ -98,7 +98,7 @@ def _break_sticks(
     rng: Generator, masses: Floats, alpha: float, discount: float, tolerance: float, most: int, room: int
 ) -> tuple[Floats, Ints]:
     """The mass left is kept as a product: found by subtraction it is often negative."""
-    weights = np.empty(room)
+    weights: Floats = np.empty(room)
     offsets = np.zeros(len(masses) + 1, np.int64)
     end = 0
     for draw in range(len(masses)):

@@ -16,6 +16,7 @@ Values = NDArray[Any]
 
 NUMBERS = "numbers"
 STRINGS = "strings"
+MANY_STRINGS = 5000
 
 
 def kind_of(values: Values) -> str | None:
@@ -47,9 +48,7 @@ def join(*parts: Values) -> Values:
 def distinct(values: Values) -> tuple[Values, Ints]:
     """The distinct values, sorted (strings by code point), and where each of `values` is among them."""
     if values.dtype == object:
-        strings = sorted(set(values))
-        rank = dict(zip(strings, range(len(strings)), strict=True))
-        return np.array(strings, object), np.fromiter(map(rank.__getitem__, values), np.int64, len(values))
+        return _distinct_strings(values)
     values = values + 0.0  # -0.0 becomes 0.0; otherwise the sort algorithm would pick between them
     if values.ndim == 1:
         return np.unique(values, return_inverse=True)
@@ -63,6 +62,24 @@ def distinct(values: Values) -> tuple[Values, Ints]:
     rows = np.empty((n_distinct, values.shape[1]))
     rows[index] = values
     return rows, index
+
+
+def _distinct_strings(values: Values) -> tuple[Values, Ints]:
+    if len(values) < MANY_STRINGS:
+        strings = sorted(set(values))
+        rank = dict(zip(strings, range(len(strings)), strict=True))
+        return np.array(strings, object), np.fromiter(map(rank.__getitem__, values), np.int64, len(values))
+    # Arrow is faster and releases the GIL, but is slow to import. UTF-8 bytes sort as code points do.
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    coded = pa.array(values, pa.large_string()).dictionary_encode()
+    order = pc.array_sort_indices(coded.dictionary).to_numpy()
+    ranks, examples = np.empty((2, len(order)), np.int64)
+    ranks[order] = np.arange(len(order))
+    index = ranks[coded.indices.to_numpy()]
+    examples[index] = np.arange(len(values))
+    return values[examples], index
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ def sticks(law: Sticks, canvas: Canvas) -> None:
         atoms, areas = first.values[top], 1500 * first.counts[top] / max(first.counts.max(), 0.05) ** 0.5
         axes.set(xlim=marks.span(cloud[:, 0], atoms[:, 0]), ylim=marks.span(cloud[:, 1], atoms[:, 1]))
         axes.plot(*cloud.T[:2], ".", color=GREY, alpha=0.3, markersize=2, label="the base", zorder=0)
-        axes.scatter(*atoms.T[:2], s=areas, color=BLUE, alpha=0.6, linewidths=0)
+        axes.scatter(atoms[:, 0], atoms[:, 1], s=areas, color=BLUE, alpha=0.6, linewidths=0)
         axes.plot([], [], "o", color=BLUE, alpha=0.6, label="atoms, with area for weight")
         axes.legend(loc="upper right")
 
@@ -70,7 +70,7 @@ def _sticks_on_a_line(law: Sticks, canvas: Canvas, first: Tally, draws: list[Any
 
     def cdf(atoms: Tally) -> Floats:
         """Unbroken mass is shown as what it is on average: the base."""
-        return atoms.up_to(grid) + (1 - atoms.counts.sum()) * base_cdf
+        return atoms.up_to(grid) + (1 - float(atoms.counts.sum())) * base_cdf
 
     for draw in draws[1:]:
         right.step(
@@ -85,13 +85,13 @@ def _sticks_on_a_line(law: Sticks, canvas: Canvas, first: Tally, draws: list[Any
     right.plot(grid, base_cdf, "--", color=ORANGE, label="base")
     right.set(xlabel="value", ylabel="cumulative probability", xlim=limits, ylim=(-0.01, 1.01))
     corner = "upper left" if base_cdf[len(grid) // 3] < 0.45 else "lower right"
-    right.legend(loc=corner, handlelength=1.2, borderaxespad=0.2, fontsize=8)  # type: ignore[call-overload]
+    right.legend(loc=corner, handlelength=1.2, borderaxespad=0.2, fontsize=8)
 
 
 def tables(law: Restaurant, canvas: Canvas) -> None:
-    sizes = -np.sort(-canvas.required_draws(1)[0]["sizes"])
+    sizes, expected = -np.sort(-canvas.required_draws(1)[0]["sizes"]), law.expected_clusters
     title = f"{marks.counted(law.n, 'customer')} at {marks.counted(len(sizes), 'table')}"
-    title += f" ({law.expected_clusters:,.{0 if law.expected_clusters > 99 else 1}f} expected): {marks.process(law.alpha, law.discount)}"
+    title += f" ({expected:,.{int(expected < 100)}f} expected): {marks.process(law.alpha, law.discount)}"
     axes = canvas.axes(title, "table, by size", "customers")
     if len(sizes) <= 60:
         axes.bar(np.arange(1, len(sizes) + 1), sizes, color=BLUE)

@@ -17,7 +17,7 @@ _LIMITS = {
 
 @dataclass(frozen=True)
 class Cost:
-    """All but `fixed` of it grows in step with `field`, now at `size`, so a refusal can say what would fit."""
+    """All but `fixed` of it grows with `field`, now at `size`, so a refusal can say what would fit."""
 
     seconds: float = 0
     memory: float = 0

@@ -87,7 +87,7 @@ class Moments:
                 np.append(means, mean / scale - centre / scale),
             )
             variances = np.append(variances, np.square(std / scale))
-        mean = np.average(means, weights=shares)
+        mean = float(np.average(means, weights=shares))
         variance = np.average(variances + (means - mean) ** 2, weights=shares) / (posterior.alpha + 1)
         return float((centre / scale + mean) * scale), scale * math.sqrt(variance)
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from stickbreaker.core.arrays import Floats
+from stickbreaker.core.arrays import Floats, Ints
 from stickbreaker.core.compiled import kernel
 from stickbreaker.core.dirichlet import beta_laws, beta_quantile, sample_dirichlet
 from stickbreaker.core.functionals.estimate import Estimate, Simulator, summary_of
@@ -80,13 +80,14 @@ def _simulate(q: float, posterior: Posterior, rng: Generator, size: int) -> Floa
     return _unrank(high)
 
 
-def _rank(numbers: Floats) -> np.ndarray:
+def _rank(numbers: Floats) -> Ints:
     """Integers in the same order as the floats, with neighbours one apart."""
     return np.where(numbers < 0, -1, 1) * np.abs(numbers).view(np.int64)
 
 
-def _unrank(ranks: np.ndarray) -> Floats:
-    return np.where(ranks < 0, -1.0, 1.0) * np.abs(ranks).view(np.float64)
+def _unrank(ranks: Ints) -> Floats:
+    sizes: Floats = np.abs(ranks).view(np.float64)
+    return np.where(ranks < 0, -sizes, sizes)
 
 
 @kernel

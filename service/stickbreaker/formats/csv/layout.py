@@ -110,6 +110,12 @@ def _split_best(head: str, is_whole_file: bool, has_header: bool | None) -> tupl
     return separator, rows
 
 
+def _is_ragged_text(rows: list[Row]) -> bool:
+    """Most rows have one cell, but the first has several, and so has another."""
+    widths = [len(row.cells) for row in rows]
+    return len(rows) > 2 and widths[0] > 1 and widths[0] in widths[1:] and not any(map(_is_numeric, rows))
+
+
 def _is_one_column_of_numbers(head: str, whole_lines: list[Row], has_header: bool | None) -> bool:
     """Whether the commas lie within numbers, as in a lone column with decimal commas."""
     cells = [row.cells[0] for row in whole_lines]
@@ -172,7 +178,7 @@ def _is_note(row: Row, below: list[Row]) -> bool:
 
 
 def _first_of_column(rows: list[Row]) -> int:
-    """In a lone column, a title looks like a header and a header like a bad number, so it must stand apart."""
+    """In a lone column a title looks like a header, and a header like a bad number: it must stand apart."""
     cells = [row.cells[0] for row in rows]
     first = next((index for index, cell in enumerate(cells) if not cell.startswith("# ")), 0)
     numbers = [index for index, cell in enumerate(cells) if is_number_like(cell) or cell in MISSING]
@@ -185,7 +191,7 @@ def _first_of_column(rows: list[Row]) -> int:
         ):
             return first + 1
         is_name_next = len(rows) > first + 2 and key_of(cells[first + 1]) in USUAL_NAMES
-        if is_name_next and key_of(cells[first]) not in USUAL_NAMES and cells.count(cells[first + 1]) < 3:
+        if is_name_next and key_of(cells[first]) not in USUAL_NAMES and cells.count(cells[first]) == 1:
             raise _two_headers(rows[first], rows[first + 1])
         return first
     last = numbers[0] - 1
@@ -234,7 +240,7 @@ def _is_header(row: Row, below: list[Row]) -> bool:
 
 
 def _names_all_but_one(row: Row, below: list[Row]) -> bool:
-    """A header one cell short: R leaves row names unnamed, and some programs end data rows with a separator."""
+    """A header one cell short: R leaves row names unnamed, and some programs end rows with a separator."""
     if len(row.cells) != len(below[0].cells) - 1 or _is_numeric(row):
         return False
     return len(row.cells) > 1 or not below[0].cells[-1] or [each.cells[0] for each in below[:2]] == ["1", "2"]

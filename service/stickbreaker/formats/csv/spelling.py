@@ -13,11 +13,12 @@ TWO_WAY = "^[-+\u2212]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 _DIGITS = f"(?:[0-9]+(?:,[0-9]{{2}})*(?:(?:[.,]|{SPACERS})[0-9]{{3}})*(?:[.,][0-9]*)?|[.,][0-9]+)"
 NUMBER_LIKE = f"^[-+\u2212(<>$€£¥ ]*{_DIGITS}(?:[eE][-+]?[0-9]+)?[ %$€£¥)]*$"
 
-USUAL_NAMES = set(
+_USUAL = (
     "action category city class client code column country customer data domain error event exception gene "
     "group host id ip item key kind label message name otu page path product query sample sequence "
-    "signature species status string tag taxon term text token type url user value variant word x".split()
+    "signature species status string tag taxon term text token type url user value variant word x"
 )
+USUAL_NAMES = frozenset(_USUAL.split())
 
 
 def other_mark(mark: str) -> str:
