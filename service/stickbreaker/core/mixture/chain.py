@@ -22,7 +22,7 @@ from stickbreaker.core.mixture.sweep import Moves, sweep
 from stickbreaker.core.work import Work
 
 FIRST_COMPONENTS = 12
-SETTLING_SWEEPS = 25  # enough for the base to fit a partition that stays as it is
+SETTLING_SWEEPS = 25  # enough for the base to fit a fixed partition; large components need fewer
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ class Chain:
     def _follow(self, leader: "Chain") -> None:
         """Take the leader's partition, and fit the base and the Gaussians to it."""
         rows, theirs = self.state.rows, leader.state.rows
-        sweeps = 1 if len(self.slots) else SETTLING_SWEEPS
+        sweeps = 1 if len(self.slots) else min(SETTLING_SWEEPS, 5 + 50_000 // len(rows.values))
         rows.assignments[:] = theirs.assignments
         self.prior, self.split_merges = self.prior._replace(alpha=leader.prior.alpha), leader.split_merges
         if self.shape.incomplete:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 NANOSECOND = 1e-9
 STRIDE_SECONDS = 0.05  # the estimated length of one compiled call, which cannot be interrupted
-FEWEST_SWEEPS, MOST_SWEEPS, ROW_VISITS = 40, 500, 1_200_000  # by default, for each chain
+FEWEST_SWEEPS, MOST_SWEEPS, ROW_VISITS = 32, 500, 1_000_000  # by default, for each chain
 BRISK_SECONDS, LONG_SECONDS = 1.5, 30.0  # dear sweeps are cut to fit the first, and then the second
 ANNEALING_STEPS, ANNEALING_SWEEPS = 10, 8
 PATIENCE_SECONDS = 5.0  # what is spent on chains that disagree, unless the first round took more
@@ -85,7 +85,8 @@ def schedule(
     each = chains * shape.sweep_seconds(components)
     affordable = min(max(150, int(BRISK_SECONDS / each)), int(LONG_SECONDS / each))
     usual = max(FEWEST_SWEEPS, min(MOST_SWEEPS, ROW_VISITS // shape.n, affordable))
-    burn_in = usual // 2 if burn_in is None else burn_in
+    if burn_in is None:
+        burn_in = usual // (2 if len(shape.warm_up()) == 1 else 4)  # subsamples have done the rest
     first = (sweeps or usual) * each
     patience = 0 if sweeps else min(16 * first, max(PATIENCE_SECONDS, min(2 * first, LONG_SECONDS)))
     warm_up = sum((1 + count) * shape.of_rows(n).sweep_seconds(components) for n, count in shape.warm_up())
