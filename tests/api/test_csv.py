@@ -83,6 +83,7 @@ LONE_SPELLINGS = {
     "title": "Latency, March\n\nms\n" + LONE,
     "pandas series": saved([["", 0], *enumerate(VALUES)]),
     "r vector": saved([["x"], *enumerate(VALUES, 1)]),
+    "r's write.table": '"x"\n' + "".join(f'"{number}" {value}\n' for number, value in enumerate(VALUES, 1)),
     "no header beside text": saved(ROWS[1:]),
 }
 
@@ -119,6 +120,14 @@ def test_a_lone_column_needs_no_name(api, spelling):
         ("a;ms\nx;12,5\ny;1.234\n", ["Line 3", "ambiguous"]),
         ("1,5\n2,25\n3,5\n", ["Line 1", "decimal comma"]),
         ("a,b\n1,5,2,5\n3,5,4,5\n5,5,6,5\n", ["Line 2", "4 cells"]),
+        ("ms\n0,120\n1,95\n2,150\n", ["Line 2", "decimal"]),
+        ("0\n120\n130\n125\n", ["Line 1", "header"]),
+        ("region,2024\na,10\nb,11\n", ["Line 1", "'2024'"]),
+        ("name,ms\n\na,N/A\nb,2\nc,3\n", ["Line 3", "'N/A'"]),
+        ("# name,ms\na,oops\nb,2\nc,3\n", ["Line 2", "'oops'"]),
+        ('w,ms\n"Hello,1\nb,2\nc,3\n"Why,4\ne,5\n', ["Line 2", "quote"]),
+        ('w\tms\na\t1\n"\t10\nthe\t20\n"\t4\ne\t5\n', ["Line 3", "quote"]),
+        ("g,ms\na,1\nb,2\nAll,3\nSource: us,\n", ["Line 4", "totals"]),
         ("ms\n1.5\n2,5\n3.5\n", ["Line 3", "'2,5'"]),
         ("ms\n1\n2\noops\n3\n", ["Line 4", "'ms'", "'oops'"]),
         ("ms\noops\n1\n2\n3\n", ["line 2", "'oops'"]),
@@ -151,6 +160,9 @@ def test_options_settle_what_is_ambiguous(api):
     assert mean("0\n" + "1.5\n2.5\n" * 6, header="true") == 2
     assert mean("2026,2027\n1,5\n3,7\n", header="true", column="2027") == 6
     assert mean("1.5,5\n3.5,7\n", column="2") == 6
+    assert mean("region,2023,2024\na,1,5\nb,3,7\n", column="2024") == 6
+    assert mean("ms\n0,120\n1,90\n", decimal="point", level=".9") == 105
+    assert mean('"x"\n"1" 101\n"2" 103\n') == 102
     assert mean("Report\nms\n1\n3\n", column="ms") == 2
 
 
@@ -159,6 +171,7 @@ def test_missing_cells_are_skipped_with_a_warning(api):
     assert reply["source"] == {"columns": ["ms"], "rows": 2, "skipped_rows": 2}
     assert reply["warnings"][0]["code"] == "missing_skipped"
     assert "line 3" in reply["warnings"][0]["message"]
+    assert read(api, "/posterior/statistics", 'ms\n1\n""\n\n2\n')["source"]["skipped_rows"] == 1
 
 
 def test_counts_and_repeated_fields(api):
@@ -190,6 +203,8 @@ def test_a_column_of_text_may_or_may_not_have_a_header(api):
     assert api.problem(upload(api, "/predict/novelty", words))[0] == "#/header"
     assert api.problem(upload(api, "/predict/novelty", "E17\nE2\nE2\n"))[0] == "#/header"
     assert read(api, "/predict/novelty", "bug\n" + words)["warnings"][0]["code"] == "header_assumed"
+    assert read(api, "/predict/novelty", ",word\n0,a\n1,b\n2,a\n")["n"] == 3
+    assert read(api, "/predict/novelty", "genres\na|b\na|c\na|b\n", column="genres")["kinds"] == 2
     assert "never closed" in api.problem(upload(api, "/predict/novelty", 'word\na\n"b\nc\nd\n'))[1]
 
 

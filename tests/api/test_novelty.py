@@ -110,3 +110,11 @@ def test_hard_samples_get_a_finite_rising_forecast(api, bars, is_boundary):
         assert 0 <= forecast["lower"] <= forecast["upper"] <= forecast["future"]
     for name in ("expected_new", "lower", "upper"):
         assert (np.diff([forecast[name] for forecast in reply["forecasts"]]) >= 0).all()
+
+
+def test_one_repeat_says_the_same_among_any_number_of_singletons(api):
+    repeats = []
+    for kinds in (10**6, 10**11):
+        forecast = api.job("/predict/novelty", histogram=histogram(f"1:{kinds} 2:1"))["forecasts"][0]
+        repeats.append([forecast["future"] - forecast[end] for end in ("lower", "upper")])
+    assert repeats[1] == pytest.approx(repeats[0], abs=1)

@@ -84,3 +84,17 @@ def test_beta_quantiles_are_exact_in_every_regime(a, b, probability):
             expected = stats.beta.ppf(probability, a, b)
             assert found == pytest.approx(expected, rel=1e-8, abs=0)
             assert 1 - found == pytest.approx(1 - expected, rel=1e-4, abs=0)
+
+
+def test_the_beta_quantile_that_scipy_gets_wrong():
+    found = beta_quantile(1e9, np.array([1e-6]), np.array([1 - 1e-6]), 0.025)[0]
+    assert stats.beta.cdf(found, 1000, 1e9 - 1000) == pytest.approx(0.025)
+
+
+@pytest.mark.parametrize("shape", [1e5, 1e6, 1e8])
+def test_the_far_tails_of_a_large_gamma_and_poisson(shape):
+    point = shape - 5 * shape**0.5
+    with mpmath.workdps(40):
+        exact = float(1 - mpmath.gammainc(shape, point, mpmath.inf, regularized=True))
+    assert families.Gamma(shape).cdf(np.array([point])) == pytest.approx(exact, rel=1e-7, abs=0)
+    assert families.Poisson(point).sf(np.array([shape - 1])) == pytest.approx(exact, rel=1e-7, abs=0)

@@ -8,13 +8,13 @@ The likelihood is Pitman's sampling formula. For k kinds among n observations, t
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy import optimize, special
 
 from stickbreaker.core.arrays import Floats, Matrix
-from stickbreaker.core.harmonic import harmonic
+from stickbreaker.core.harmonic import harmonic, log_beta
+from stickbreaker.core.lazy import lazy
 from stickbreaker.core.work import Work
 
 LOG_OPENINGS = (-30.0, 90.0)  # the range searched for log(alpha + discount)
@@ -30,15 +30,15 @@ class Abundances:
     times: Floats
     kinds: Floats
 
-    @cached_property
+    @lazy
     def n(self) -> int:
         return int((self.times * self.kinds).sum())
 
-    @cached_property
+    @lazy
     def k(self) -> int:
         return int(self.kinds.sum())
 
-    @cached_property
+    @lazy
     def _repeats(self) -> tuple[Floats, Floats]:
         return self.times[self.times > 1] - 1, self.kinds[self.times > 1]
 
@@ -55,25 +55,23 @@ class Abundances:
     def rarefied(self, size: float) -> float:
         """The expected number of kinds among `size` of the observations, taken at random (Hurlbert 1971)."""
         times, kinds = self.times[self.times <= self.n - size], self.kinds[self.times <= self.n - size]
-        log_missed = special.betaln(self.n - times + 1, times) - special.betaln(
-            self.n - size - times + 1, times
-        )
+        log_missed = _log_beta(self.n - times + 1, times) - _log_beta(self.n - size - times + 1, times)
         return self.k - float((kinds * _exp(log_missed)).sum())
 
     def log_opening(self, opening: Matrix, discount: Matrix) -> Matrix:
         """The factors that depend on `opening`, which is alpha + discount, up to a constant."""
         k, n = self.k, self.n
-        total: Matrix = special.betaln(opening + (1 - discount), n - 1) if n > 1 else np.zeros_like(opening)
+        total: Matrix = _log_beta(opening + (1 - discount), n - 1) if n > 1 else np.zeros_like(opening)
         if k == 1:
             return total
         is_felt = discount * k > 1e-17 * opening
         felt = np.where(is_felt, discount, opening)
-        rising = special.xlogy(k - 1, felt) - special.betaln(opening / felt, k - 1)
+        rising = special.xlogy(k - 1, felt) - _log_beta(opening / felt, k - 1)
         return total + np.where(is_felt, rising, special.xlogy(k - 1, opening) - math.lgamma(k - 1))
 
     def log_joining(self, discount: float) -> float:
         repeats, kinds = self._repeats
-        return -float((kinds * special.betaln(1 - discount, repeats)).sum())
+        return -float((kinds * _log_beta(1 - discount, repeats)).sum())
 
     def alpha_score(self, opening: float, discount: float) -> float:
         """The log likelihood's slope in alpha."""
@@ -178,6 +176,11 @@ def parameter_posterior(
     return ParameterGrid(
         openings[kept], np.broadcast_to(discounts, kept.shape)[kept], weights[kept] / weights[kept].sum()
     )
+
+
+def _log_beta(x: Matrix | float, m: Floats | float) -> Matrix:
+    zeros = np.zeros(np.broadcast(x, m).shape)
+    return log_beta((x + zeros).ravel(), (m + zeros).ravel()).reshape(zeros.shape)
 
 
 def _exp(logs: Matrix) -> Matrix:

@@ -5,7 +5,6 @@ Together they can hold any posterior mean, which is what lets a posterior be sen
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
@@ -13,6 +12,7 @@ from numpy.random import Generator
 from stickbreaker.core.arrays import Floats, Ints
 from stickbreaker.core.distributions import Distribution
 from stickbreaker.core.errors import InputError
+from stickbreaker.core.lazy import lazy
 from stickbreaker.core.values import (
     NUMBERS,
     Tally,
@@ -44,11 +44,11 @@ class Categorical(Distribution):
     values: Values
     weights: Floats
 
-    @cached_property
+    @lazy
     def _atoms(self) -> Tally:
         return tally(self.values, self.weights)
 
-    @cached_property
+    @lazy
     def _cumulative(self) -> Floats:
         return np.cumsum(self.weights)
 
@@ -72,7 +72,7 @@ class Categorical(Distribution):
     def has_atoms(self) -> bool:
         return True
 
-    @cached_property
+    @lazy
     def width(self) -> float:
         return width_of(self.values)
 
@@ -149,6 +149,10 @@ class Mixture(Distribution):
         return mean, math.hypot(
             *(math.sqrt(weight) * math.hypot(std, own - mean) for weight, own, std in parts)
         )
+
+    @property
+    def cdf_seconds(self) -> float:
+        return sum(part.distribution.cdf_seconds for part in self.components)
 
     @property
     def tail_index(self) -> float:

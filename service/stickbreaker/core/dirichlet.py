@@ -101,5 +101,8 @@ def beta_quantile(alpha: float, inside: Floats, outside: Floats, probability: fl
         quantiles[lopsided] = np.where(is_first, gamma, first) / (gamma + large[lopsided])
 
     plain = spread_out & ~normal & ~lopsided
-    quantiles[plain] = special.betaincinv(a[plain], b[plain], probability)
+    a, b = (
+        np.where(shape == 1000, 1000 + 2e-13, shape)[plain] for shape in (a, b)
+    )  # SciPy 1.17 fails at 1000
+    quantiles[plain] = special.betaincinv(a, b, probability)
     return quantiles

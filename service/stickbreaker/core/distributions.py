@@ -7,7 +7,6 @@ loops: NumPy's own `exp` and `log` differ in the last bit from CPU to CPU, and m
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -17,6 +16,7 @@ from scipy import special
 from stickbreaker.core.arrays import Floats, Matrix
 from stickbreaker.core.compiled import kernel
 from stickbreaker.core.errors import InputError
+from stickbreaker.core.lazy import lazy
 from stickbreaker.core.values import NUMBERS, Values, kind_of
 
 # The ziggurat methods are fed 53-bit uniforms, so their variates never pass these bounds.
@@ -68,6 +68,11 @@ class Distribution(ABC):
     def width(self) -> float:
         """How many numbers take the room of one value."""
         return 1
+
+    @property
+    def cdf_seconds(self) -> float:
+        """About the most that one value of the CDF takes."""
+        return 1e-6
 
     @property
     def tail_index(self) -> float:
@@ -172,7 +177,7 @@ class Gamma(Distribution):
         return rng.standard_gamma(self.shape, size) / self.rate
 
     def cdf(self, points: Floats) -> Floats:
-        return special.gammainc(self.shape, self.rate * np.maximum(points, 0))
+        return _gamma_cdf(self.shape, self.rate * np.maximum(points, 0))
 
     def sf(self, points: Floats) -> Floats:
         return special.gammaincc(self.shape, self.rate * np.maximum(points, 0))
@@ -200,6 +205,10 @@ class Beta(Distribution):
 
     def sf(self, points: Floats) -> Floats:
         return special.betaincc(self.a, self.b, np.clip(points, 0, 1))
+
+    @property
+    def cdf_seconds(self) -> float:
+        return 1e-6 + 1e-7 * math.cbrt(min(self.a, self.b))
 
     @property
     def moments(self) -> tuple[float, float]:
@@ -276,7 +285,7 @@ class Poisson(Distribution):
         return np.where(points < 0, 0.0, special.pdtr(np.floor(np.clip(points, 0, 1e18)), self.rate))
 
     def sf(self, points: Floats) -> Floats:
-        return np.where(points < 0, 1.0, special.pdtrc(np.floor(np.clip(points, 0, 1e18)), self.rate))
+        return np.where(points < 0, 1.0, _gamma_cdf(np.floor(np.clip(points, 0, 1e18)) + 1, self.rate))
 
     def pmf(self, points: Values) -> Floats:
         masses = np.zeros(len(points))
@@ -313,7 +322,7 @@ class MultivariateNormal(Distribution):
         if not (self._factor.diagonal() > 0).all():
             raise InputError("covariance", "Use a positive definite matrix: every direction needs variance.")
 
-    @cached_property
+    @lazy
     def _factor(self) -> Matrix:
         return _upper_cholesky(self.covariance)
 
@@ -345,6 +354,22 @@ class Unseen(Distribution):
     @property
     def has_values(self) -> bool:
         return False
+
+
+def _gamma_cdf(shapes: Floats | float, points: Floats | float) -> Floats:
+    """Beyond 4.5 standard deviations below a large shape, SciPy's series stops too soon.
+
+    There, the first term of Temme's (1979) expansion has a relative error of about 1 / shape.
+    """
+    shapes, points = np.broadcast_arrays(shapes, points)
+    below: Floats = special.gammainc(shapes, points)
+    far = (shapes > 3e5) & (points > 0) & (points < shapes - 4 * np.sqrt(shapes))
+    shape, gap = shapes[far], (points[far] - shapes[far]) / shapes[far]
+    with np.errstate(divide="ignore"):
+        eta = -np.sqrt(2 * (gap - special.log1p(gap)))
+    density = special.exp2(-shape * eta**2 / math.log(4)) / np.sqrt(2 * math.pi * shape)
+    below[far] = special.ndtr(eta * np.sqrt(shape)) - density * (1 / gap - 1 / eta)
+    return below
 
 
 # LAPACK and BLAS choose their order of summation by CPU, so these two are spelled out.

@@ -6,13 +6,13 @@ unit of streaming, threading and cancelling.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 from numpy.random import Generator
 
 from stickbreaker.core.arrays import Floats, Ints
+from stickbreaker.core.lazy import lazy
 from stickbreaker.core.streams import stream
 from stickbreaker.core.values import Values
 
@@ -69,7 +69,7 @@ class Draws:
     first: int
     count: int
 
-    @cached_property
+    @lazy
     def per_block(self) -> int:
         size = self.sampler.size
         return max(1, int(BLOCK_NUMBERS / (1 + size.numbers + size.labels)))

@@ -6,6 +6,9 @@ x of 10^15, or c near 0, `gammaln` leaves no digits.
 
 import math
 
+import numpy as np
+
+from stickbreaker.core.arrays import Floats
 from stickbreaker.core.compiled import kernel, step
 
 SERIES_FROM = 30  # where the series below is exact to rounding
@@ -32,3 +35,24 @@ def harmonic(x: float, c: float, m: float) -> float:
         return total
     z = x + (c - 1) / 2
     return total + math.log1p(m / z) + (_correction(z + m, c) - _correction(z, c))
+
+
+@step
+def _stirling_error(x: float) -> float:
+    w = 1 / (x * x)
+    return (1 / 12 - w * (1 / 360 - w * (1 / 1260 - w / 1680))) / x
+
+
+@kernel
+def log_beta(xs: Floats, ms: Floats) -> Floats:
+    """log B(x, m), which is log(Gamma(m) / (x)_m). SciPy's subtracts log-gammas until x / m passes 10^6."""
+    logs = np.empty(len(xs))
+    for index in range(len(xs)):
+        small, large = min(xs[index], ms[index]), max(xs[index], ms[index])
+        if large < SERIES_FROM:
+            logs[index] = math.lgamma(small) + math.lgamma(large) - math.lgamma(small + large)
+        else:  # Stirling's series for Gamma(large) / Gamma(small + large)
+            errors = _stirling_error(large) - _stirling_error(small + large)
+            ratio = small - (large - 0.5) * math.log1p(small / large) - small * math.log(small + large)
+            logs[index] = math.lgamma(small) + ratio + errors
+    return logs

@@ -1,5 +1,6 @@
 """The definition (Ferguson 1973): on any partition, (G(A_1), ..., G(A_k)) ~ Dir(alpha H(A_1), ...)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -12,6 +13,7 @@ from stickbreaker.core.dirichlet import BetaLaws, beta_laws, sample_dirichlet
 from stickbreaker.core.distributions import Distribution
 from stickbreaker.core.draws import Block, DrawSize, Lists
 from stickbreaker.core.errors import InputError
+from stickbreaker.core.lazy import lazy
 from stickbreaker.core.values import NOTHING, Tally, Values, distinct, join, kind_of, require_same_kind
 from stickbreaker.core.work import Work
 
@@ -20,12 +22,17 @@ NAMED_IN_A_LABEL = 8
 
 @dataclass(frozen=True)
 class Marginal:
-    """A partition of the space, with each cell's base mass and number of observations."""
+    """A partition of the space. `measure` finds each cell's base mass, in about `seconds`."""
 
     alpha: float
     labels: list[str]
-    masses: Floats
     counts: Floats
+    measure: Callable[[], Floats]
+    seconds: float = 0
+
+    @lazy
+    def masses(self) -> Floats:
+        return self.measure()
 
     def laws(self, level: float, work: Work) -> BetaLaws:
         before = np.append(0.0, np.cumsum(self.masses)[:-1])
@@ -35,7 +42,7 @@ class Marginal:
 
     @property
     def size(self) -> DrawSize:
-        return DrawSize(numbers=len(self.masses))
+        return DrawSize(numbers=len(self.labels))
 
     def sample(self, rng: Generator, n_draws: int) -> Block:
         # Below 1e-290 one cell takes everything, whatever alpha is; the floor keeps alpha H from underflow.
@@ -49,7 +56,8 @@ def by_edges(alpha: float, base: Distribution, edges: Floats, data: Tally = NOTH
     bounds = np.concatenate([[-np.inf], edges, [np.inf]])
     labels = [f"({low}, {high}]" for low, high in pairwise(_names(bounds))]
     labels[-1] = labels[-1].replace("]", ")")
-    return Marginal(alpha, labels, base.between(bounds[:-1], bounds[1:]), np.diff(data.up_to(bounds)))
+    counts, seconds = np.diff(data.up_to(bounds)), 4 * len(bounds) * base.cdf_seconds
+    return Marginal(alpha, labels, counts, lambda: base.between(bounds[:-1], bounds[1:]), seconds)
 
 
 def by_groups(alpha: float, base: Distribution, groups: list[Values], data: Tally = NOTHING) -> Marginal:
@@ -65,10 +73,15 @@ def by_groups(alpha: float, base: Distribution, groups: list[Values], data: Tall
     if len(clashes := np.flatnonzero(cells[index] != listed_cells)):
         name = _names(listed[clashes[:1]])[0][:80]
         raise InputError(f"groups/{listed_cells[clashes[0]]}", f"{name} is in two groups. Keep it in one.")
-    masses = np.append(np.bincount(cells, base.pmf(members)), mass_elsewhere(base, members))
+
+    def measure() -> Floats:
+        return np.append(np.bincount(cells, base.pmf(members)), mass_elsewhere(base, members))
+
     counts = np.bincount(cells, data.at(members))
     labels = [*map(_group_label, groups), "everything else"]
-    return Marginal(alpha, labels, masses, np.append(counts, data.n - counts.sum()))
+    return Marginal(
+        alpha, labels, np.append(counts, data.n - counts.sum()), measure, pmf_seconds(base, members)
+    )
 
 
 def by_values(alpha: float, base: Distribution) -> Marginal:
@@ -80,7 +93,12 @@ def by_values(alpha: float, base: Distribution) -> Marginal:
     _, index = distinct(values)
     firsts = np.sort(np.unique(index, return_index=True)[1])
     masses = np.bincount(index, only.distribution.weights).astype(float)[index[firsts]]
-    return Marginal(alpha, _names(values[firsts]), masses, np.zeros(len(masses)))
+    return Marginal(alpha, _names(values[firsts]), np.zeros(len(masses)), lambda: masses)
+
+
+def pmf_seconds(base: Distribution, points: Values) -> float:
+    """About how long the mass at these points, and elsewhere, takes to find."""
+    return 8 * len(points) * base.cdf_seconds if base.has_atoms else 0
 
 
 def mass_elsewhere(base: Distribution, points: Values) -> float:

@@ -9,17 +9,17 @@ Dirichlet process: DP(alpha + n, (alpha H + sum_j n_j delta(value_j)) / (alpha +
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
 
 from stickbreaker.core.arrays import Floats, Ints
-from stickbreaker.core.composite import Categorical, Component, Mixture, components_of, mix, require_numbers
+from stickbreaker.core.composite import Categorical, Component, Mixture, components_of, mix
 from stickbreaker.core.dirichlet import sample_dirichlet
 from stickbreaker.core.distributions import Distribution
 from stickbreaker.core.draws import Block, DrawSize, Lists
 from stickbreaker.core.errors import InputError
+from stickbreaker.core.lazy import lazy
 from stickbreaker.core.sticks import Sticks
 from stickbreaker.core.values import Tally, Values, join, kind_of, require_same_kind, tally, width_of
 
@@ -37,7 +37,7 @@ class Posterior:
     rest: Mixture | None
     discount: float
 
-    @cached_property
+    @lazy
     def base(self) -> Mixture:
         """The mean of G, which is also the law of the next observation."""
         if not len(self.atoms.values):
@@ -56,7 +56,6 @@ class Posterior:
         """The mean of G at or below, and above, each point."""
         if not len(points):
             return points, points
-        require_numbers(self.base, "at")
         with np.errstate(over="ignore"):  # a point too far to standardise is at infinity
             below, above = self.base.cdf(points), self.base.sf(points)
         return below / (below + above), above / (below + above)
@@ -97,12 +96,12 @@ class PosteriorMeasures:
     posterior: Posterior
     tolerance: float
 
-    @cached_property
+    @lazy
     def sticks(self) -> Sticks | None:
         rest, alpha = self.posterior.rest, max(self.posterior.rest_alpha, 1e-290)
         return Sticks(alpha, self.posterior.discount, rest, self.tolerance) if rest else None
 
-    @cached_property
+    @lazy
     def size(self) -> DrawSize:
         known = self.posterior.atoms.values
         return DrawSize(len(known) * (1 + width_of(known)) + (self.sticks.size.numbers if self.sticks else 1))

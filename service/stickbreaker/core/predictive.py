@@ -4,13 +4,13 @@ P(next = value_j) = (n_j - discount + alpha H({value_j})) / (alpha + n)
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
 
 from stickbreaker.core.arrays import Floats
 from stickbreaker.core.draws import Block, DrawSize, Lists
+from stickbreaker.core.lazy import lazy
 from stickbreaker.core.marginal import mass_elsewhere
 from stickbreaker.core.posterior import Posterior
 from stickbreaker.core.restaurant import seat
@@ -37,11 +37,11 @@ class Futures:
     posterior: Posterior
     steps: int
 
-    @cached_property
+    @lazy
     def _old_tables(self) -> Floats:
         return np.append(0.0, np.cumsum(self.posterior.atoms.counts))
 
-    @cached_property
+    @lazy
     def size(self) -> DrawSize:
         return DrawSize(numbers=self.steps * self.posterior.base.width)
 

@@ -83,7 +83,7 @@ def parse(body: bytes, content_type: str, form: type[BaseModel]) -> dict[str, An
 def _option(name: str, raw: bytes, kind: str) -> Any:
     if kind != "string":
         with suppress(ValueError):  # what is not JSON stays text, for the schema to refuse
-            return from_json(raw.lower() if kind == "boolean" else raw)
+            return float(raw) if kind == "number" else from_json(raw.lower() if kind == "boolean" else raw)
     try:
         return raw.decode()
     except UnicodeDecodeError:

@@ -1,30 +1,33 @@
 """Clustering with the Dirichlet-process Gaussian mixture."""
 
-from stickbreaker.core.errors import InputError
+from functools import partial
+
 from stickbreaker.core.mixture.scoring import score, scoring_seconds
 from stickbreaker.core.work import Work
-from stickbreaker.plots.canvas import Canvas
+from stickbreaker.plots import mixture as plots
 from stickbreaker.schemas.mixture import (
+    MixtureFitFileReply,
+    MixtureFitForm,
     MixtureFitReply,
     MixtureFitRequest,
     MixtureModel,
+    MixturePredictFileReply,
+    MixturePredictForm,
     MixturePredictReply,
     MixturePredictRequest,
+    SavedModel,
 )
 from stickbreaker.settings import MIB
 from stickbreaker.web.cost import Cost
 from stickbreaker.web.jobs import Jobs
 from stickbreaker.web.plan import Answer, Plan
+from stickbreaker.web.uploads import Upload
 
 jobs = Jobs("clustering")
 
 
-def _no_picture(canvas: Canvas) -> None:
-    raise InputError("", "This job has no picture. Ask for JSON.")
-
-
 @jobs.post("/mixture/fit", MixtureFitReply, progress=True)
-def fit_mixture(request: MixtureFitRequest) -> Plan:
+def mixture_fit(request: MixtureFitRequest) -> Plan:
     """Cluster rows without being told how many clusters there are.
 
     Fits a Dirichlet-process mixture of Gaussians by MCMC. Only `data` is required, in any units.
@@ -39,7 +42,7 @@ def fit_mixture(request: MixtureFitRequest) -> Plan:
             **vars(fit),
             "model": MixtureModel.describe(fit.model, request.columns),
         }
-        return Answer(fields, _no_picture)
+        return Answer(fields, partial(plots.fitted, request.data, request.columns, fit, request.level))
 
     rows = len(request.data)
     chosen = {"sweeps": request.sweeps or 0, "burn_in": request.burn_in or 0}
@@ -48,14 +51,43 @@ def fit_mixture(request: MixtureFitRequest) -> Plan:
 
 
 @jobs.post("/mixture/predict", MixturePredictReply)
-def predict_mixture(request: MixturePredictRequest) -> Plan:
+def mixture_predict(request: MixturePredictRequest) -> Plan:
     """Score rows against a fitted mixture: their density, how unusual they are, and their cluster."""
     model, data = request.model.fitted, request.data
 
     def answer(work: Work) -> Answer:
-        return Answer(vars(score(model, data, request.level, work)), _no_picture)
+        scores = score(model, data, request.level, work)
+        picture = partial(plots.scored, data, request.model.columns, model, scores, request.level)
+        return Answer(vars(scores), picture)
 
     numbers = len(data) * (model.n_clusters + 6)
     memory = 24 * numbers + 4 * data.nbytes + 4 * model.terms.whiteners.nbytes
     seconds = scoring_seconds(model, data) + 3e-8 * numbers
     return Plan(answer, Cost(seconds, memory, 20 * numbers, "data", len(data)))
+
+
+@jobs.post_file("/mixture/fit/csv", MixtureFitFileReply, progress=True)
+def mixture_fit_csv(form: MixtureFitForm, upload: Upload) -> Plan:
+    """Cluster the rows of a file.
+
+    By default, on every column of numbers that is not a row number. A blank or NA cell is missing, and
+    its row is kept.
+    """
+    file = upload.read(*form.columns or ())
+    data = file.matrix("columns", form.columns)
+    return mixture_fit(upload.request(MixtureFitRequest, data=data, columns=file.source["columns"]))
+
+
+@jobs.post_file("/mixture/predict/csv", MixturePredictFileReply)
+def mixture_predict_csv(form: MixturePredictForm, upload: Upload) -> Plan:
+    """Score the rows of a file against a fitted mixture.
+
+    Columns are matched by name. A model that was fitted without names takes the columns of numbers in order.
+    """
+    saved = upload.json_file("model")
+    if isinstance(saved, dict):
+        saved = saved.get("model", saved)  # a whole fit reply, or the model alone
+    model = upload.request(SavedModel, model=saved).model
+    names = form.columns or model.columns
+    data = upload.read(*names or ()).matrix("columns" if form.columns else "file", names)
+    return mixture_predict(upload.request(MixturePredictRequest, model=model, data=data))

@@ -2,11 +2,10 @@
 
 from functools import partial
 
-import numpy as np
-
 from stickbreaker.core.composite import require_values
 from stickbreaker.core.dirichlet import beta_laws
 from stickbreaker.core.draws import Draws
+from stickbreaker.core.marginal import pmf_seconds
 from stickbreaker.core.posterior import PosteriorMeasures, update
 from stickbreaker.core.predictive import Futures, next_value
 from stickbreaker.core.work import Work
@@ -16,7 +15,7 @@ from stickbreaker.schemas.bases import describe
 from stickbreaker.schemas.parts import base_or_unseen, cell_columns, check_tolerance
 from stickbreaker.schemas.posterior import PosteriorReply, PosteriorRequest, PredictReply, PredictRequest
 from stickbreaker.settings import Limits
-from stickbreaker.web.cost import cost_of_cells, cost_of_values
+from stickbreaker.web.cost import Cost, cost_of_cells, cost_of_values
 from stickbreaker.web.jobs import Jobs
 from stickbreaker.web.plan import Answer, Plan
 
@@ -33,8 +32,7 @@ def posterior(request: PosteriorRequest, limits: Limits) -> Plan:
     data, prior = request.tally(), base_or_unseen(request.alpha, request.base)
     learned = update(request.alpha, prior, data)
     cells = request.partition(learned.alpha, learned.base, data)
-    at = np.empty(0) if request.at is None else request.at
-    tails = learned.tails(at)
+    at = request.points_of(learned.base)
     if request.draws:
         require_values(learned.base, "A draw")
         check_tolerance(learned.rest_alpha, 0, request.tolerance, limits, "lower alpha")
@@ -46,13 +44,19 @@ def posterior(request: PosteriorRequest, limits: Limits) -> Plan:
             "n": data.n,
             "prior_weight": request.alpha / learned.alpha,
             "cells": Records(cell_columns(cells, request.level, work) if cells else {}),
-            "cdf": Records({"at": at, **vars(beta_laws(learned.alpha, *tails, request.level, work))}),
+            "cdf": Records(
+                {"at": at, **vars(beta_laws(learned.alpha, *learned.tails(at), request.level, work))}
+            ),
             "seed": request.seed,
             "warnings": [],
         }
         return Answer(fields, partial(plots.band, learned, prior, data, request.level))
 
-    cost = cost_of_cells(len(at) + (len(cells.masses) if cells else 0)) + cost_of_values(learned.atoms.values)
+    cost = cost_of_cells(len(at), 2 * len(at) * learned.base.cdf_seconds) + cost_of_values(
+        learned.atoms.values
+    )
+    if cells:
+        cost += cost_of_cells(len(cells.labels), cells.seconds)
     return Plan(answer, cost, request.draws_of(PosteriorMeasures(learned, request.tolerance)))
 
 
@@ -64,7 +68,8 @@ def predict(request: PredictRequest) -> Plan:
     """
     prior = base_or_unseen(request.alpha, request.base, request.discount)
     learned = update(request.alpha, prior, request.tally(), request.discount)
-    below, _ = learned.tails(np.empty(0) if request.at is None else request.at)
+    at = request.points_of(learned.base)
+    known = learned.atoms.values
     count = request.draws if request.steps else 0
     if count:
         require_values(learned.base, "A draw")
@@ -72,14 +77,17 @@ def predict(request: PredictRequest) -> Plan:
     def answer(work: Work) -> Answer:
         probabilities, new_probability = next_value(learned)
         fields = {
-            "values": learned.atoms.values,
+            "values": known,
             "probabilities": probabilities,
             "new_probability": new_probability,
-            "cdf": below,
+            "cdf": learned.tails(at)[0],
             "seed": request.seed,
             "warnings": [],
         }
         return Answer(fields, partial(plots.next_value, learned, probabilities, new_probability))
 
     draws = Draws(Futures(learned, request.steps), request.seed, request.first_draw, count)
-    return Plan(answer, cost_of_values(learned.atoms.values), draws)
+    seconds = 2 * len(at) * learned.base.cdf_seconds + (
+        pmf_seconds(learned.rest, known) if learned.rest else 0
+    )
+    return Plan(answer, Cost(seconds) + cost_of_values(known), draws)

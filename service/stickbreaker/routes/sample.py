@@ -77,4 +77,4 @@ def sample_marginal(request: MarginalRequest) -> Plan:
         fields = {"seed": request.seed, "cells": Records(columns)}
         return Answer(fields, partial(plots.masses, request.alpha, columns, request.level))
 
-    return Plan(answer, cost_of_cells(len(cells.masses)), request.draws_of(cells))
+    return Plan(answer, cost_of_cells(len(cells.labels), cells.seconds), request.draws_of(cells))

@@ -6,7 +6,7 @@ import numpy as np
 
 from stickbreaker.core.errors import Caveat, InputError
 from stickbreaker.core.functionals.comparison import compare
-from stickbreaker.core.functionals.estimate import BATCH_VARIATES, Simulator
+from stickbreaker.core.functionals.estimate import BATCH_VARIATES, VARIATE_SECONDS, Simulator
 from stickbreaker.core.functionals.statistics import Sample, Statistic
 from stickbreaker.core.work import Work
 from stickbreaker.formats.csv.spelling import as_typed, key_of, listed
@@ -34,9 +34,10 @@ def _cost(samples: list[Sample], statistics: list[Statistic], simulations: int) 
     variates = [sample.variates(statistic) for sample in samples for statistic in statistics]
     values = sum(len(sample.posterior.atoms.values) for sample in samples)
     batch = max(*variates, min(BATCH_VARIATES, simulations * max(variates)))
-    preparing = Cost(1e-8 * values * len(statistics) + 1e-4 * len(variates), 32 * (batch + values))
+    seconds = sum(sample.preparing_seconds(statistic) for sample in samples for statistic in statistics)
+    preparing = Cost(seconds, 32 * (batch + values))
     return preparing + Cost(
-        2e-8 * simulations * sum(variates),
+        VARIATE_SECONDS * simulations * sum(variates),
         8 * simulations * (len(samples) + 8),
         0,
         "simulations",

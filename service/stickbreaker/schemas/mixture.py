@@ -31,6 +31,7 @@ from stickbreaker.schemas.fields import (
     check_alpha,
     whole,
 )
+from stickbreaker.schemas.files import FileForm, FileReply, Upload
 from stickbreaker.schemas.model import Reply, Request, example, limited, limits_of
 from stickbreaker.settings import MIB
 
@@ -149,11 +150,7 @@ def _check_names(columns: list[str] | None, n_columns: int) -> None:
         raise InputError("columns", f"Give one name for each of the {n_columns} columns.")
 
 
-class MixtureFitRequest(Request):
-    model_config = example({"data": [1.1, 0.8, 1.3, 0.9, 1.0, 7.9, 8.2, 8.1, 7.7, 8.3], "seed": 1})
-
-    data: Table
-    columns: Columns | None = Field(default=None, description="Names, which are kept in the model.")
+class MixtureOptions(Request):
     alpha: Alpha | None = Field(default=None, description="Concentration; learned if omitted.")
     discount: Discount = 0
     covariance_type: CovarianceType = "auto"
@@ -163,6 +160,13 @@ class MixtureFitRequest(Request):
     burn_in: BurnIn | None = None
     level: Level = 0.95
     seed: Seed = FRESH_SEED
+
+
+class MixtureFitRequest(MixtureOptions):
+    model_config = example({"data": [1.1, 0.8, 1.3, 0.9, 1.0, 7.9, 8.2, 8.1, 7.7, 8.3], "seed": 1})
+
+    data: Table
+    columns: Columns | None = Field(default=None, description="Names, which are kept in the model.")
 
     @model_validator(mode="after")
     def _proper(self) -> Self:
@@ -224,10 +228,13 @@ class MixtureFitReply(Reply):
     warnings: list[DataWarning]
 
 
-class MixturePredictRequest(Request):
+class SavedModel(Request):
+    model: MixtureModel
+
+
+class MixturePredictRequest(SavedModel):
     model_config = example({"model": {"format": 1, "content": EXAMPLE_CONTENT}, "data": [1.2, 8.0, 25]})
 
-    model: MixtureModel
     data: Table
     level: Level = 0.95
 
@@ -249,3 +256,21 @@ class MixturePredictReply(Reply):
     labels: list[int] = Field(description="The likeliest cluster, or -1 where that is a new one.")
     probabilities: list[list[float]]
     new_cluster_probability: list[float]
+
+
+class MixtureFitForm(MixtureOptions, FileForm):
+    columns: Columns | None = Field(default=None, description="Every column of numbers if omitted.")
+
+
+class MixtureFitFileReply(FileReply, MixtureFitReply):
+    pass
+
+
+class MixturePredictForm(FileForm):
+    model: Upload = Field(description="A JSON file: a saved `model`, or a whole fit reply.")
+    columns: Columns | None = Field(default=None, description="In the model's order, if their names differ.")
+    level: Level = 0.95
+
+
+class MixturePredictFileReply(FileReply, MixturePredictReply):
+    pass

@@ -2,8 +2,12 @@
 
 from typing import Annotated, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
+from stickbreaker.core.arrays import Floats
+from stickbreaker.core.composite import require_numbers
+from stickbreaker.core.distributions import Distribution
 from stickbreaker.core.sticks import DEFAULT_TOLERANCE
 from stickbreaker.schemas.arrays import ValueList
 from stickbreaker.schemas.bases import Base, MixtureBase
@@ -28,6 +32,12 @@ from stickbreaker.schemas.sample import Measure
 class Learning(Drawing, Observed):
     base: Base | None = Field(default=None, description="The base distribution; unseen if omitted.")
     at: Points | None = Field(default=None, description="Points at which to report the CDF.")
+
+    def points_of(self, base: Distribution) -> Floats:
+        if self.at is None or not len(self.at):
+            return np.empty(0)
+        require_numbers(base, "at")
+        return self.at
 
 
 class PosteriorRequest(Partitioned, Learning):

@@ -83,9 +83,9 @@ def cost_of_draws(draws: Draws, *, is_binary: bool, threads: int) -> Cost:
     )
 
 
-def cost_of_cells(n_cells: int) -> Cost:
+def cost_of_cells(n_cells: int, measuring_seconds: float) -> Cost:
     """Exact Beta laws: two inversions and an object each."""
-    return Cost(seconds=1e-5 * n_cells, memory=200 * n_cells, reply_bytes=200 * n_cells)
+    return Cost(seconds=measuring_seconds + 1e-5 * n_cells, memory=200 * n_cells, reply_bytes=200 * n_cells)
 
 
 def cost_of_values(values: Values) -> Cost:

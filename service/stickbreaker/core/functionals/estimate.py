@@ -14,6 +14,7 @@ from stickbreaker.core.summary import Summary, summarise
 from stickbreaker.core.work import Work
 
 BATCH_VARIATES = 2**20
+VARIATE_SECONDS = 2e-8
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
@@ -12,6 +11,7 @@ from stickbreaker.core.dirichlet import sample_dirichlet
 from stickbreaker.core.draws import Lists
 from stickbreaker.core.functionals.estimate import Estimate, Simulator, summary_of
 from stickbreaker.core.functionals.pooling import Blocks, pool, weighted_moments
+from stickbreaker.core.lazy import lazy
 from stickbreaker.core.posterior import Posterior
 from stickbreaker.core.sticks import Sticks
 from stickbreaker.core.streams import stream
@@ -23,7 +23,7 @@ class Moments:
 
     posterior: Posterior
 
-    @cached_property
+    @lazy
     def _frame(self) -> tuple[float, float]:
         """The centre, a median, and the scale, a power of two."""
         atoms, rest = self.posterior.atoms, self.posterior.rest
@@ -39,11 +39,11 @@ class Moments:
         centre, scale = self._frame
         return values / scale - centre / scale
 
-    @cached_property
+    @lazy
     def _blocks(self) -> Blocks:
         return pool(self._standardised(self.posterior.atoms.values), self.posterior.atoms.counts)
 
-    @cached_property
+    @lazy
     def _sticks(self) -> Sticks | None:
         """Cut where the last atom adds about 1e-4 of the variance, or of a heavy tail's scale."""
         alpha, rest = max(self.posterior.rest_alpha, 1e-290), self.posterior.rest
@@ -79,17 +79,18 @@ class Moments:
         """The mean and std of the mean of G: those of the base, with its variance over alpha + 1."""
         (centre, scale), blocks, posterior = self._frame, self._blocks, self.posterior
         shares, means = blocks.concentration, blocks.mean
-        variances = blocks.variance * (blocks.concentration + 1)
+        stds = np.sqrt(blocks.variance * (blocks.concentration + 1))
         if posterior.rest:
             mean, std = posterior.rest.moments
             shares, means = (
                 np.append(shares, posterior.rest_alpha),
                 np.append(means, mean / scale - centre / scale),
             )
-            variances = np.append(variances, np.square(std / scale))
-        mean = float(np.average(means, weights=shares))
-        variance = np.average(variances + (means - mean) ** 2, weights=shares) / (posterior.alpha + 1)
-        return float((centre / scale + mean) * scale), scale * math.sqrt(variance)
+            stds = np.append(stds, std / scale)
+        shares = shares / shares.sum()
+        mean = float((shares * means).sum())
+        std = math.hypot(*(np.sqrt(shares) * np.hypot(stds, means - mean))) / math.sqrt(posterior.alpha + 1)
+        return (centre / scale + mean) * scale, scale * std
 
     def mean(self, level: float, simulator: Simulator) -> Estimate:
         (centre, scale), posterior = self._frame, self.posterior

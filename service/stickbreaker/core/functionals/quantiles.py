@@ -14,12 +14,18 @@ from scipy import special
 from stickbreaker.core.arrays import Floats, Ints
 from stickbreaker.core.compiled import kernel
 from stickbreaker.core.dirichlet import beta_laws, beta_quantile, sample_dirichlet
-from stickbreaker.core.functionals.estimate import Estimate, Simulator, summary_of
+from stickbreaker.core.functionals.estimate import VARIATE_SECONDS, Estimate, Simulator, summary_of
 from stickbreaker.core.posterior import Posterior
 from stickbreaker.core.summary import Summary, mean_and_std
 from stickbreaker.core.values import Tally
 
-POSITION_VARIATES = 200  # the work of one simulation with a base, counted in variates
+
+def quantile_variates(posterior: Posterior) -> float:
+    """The work of one simulation, counted in variates. Off the atoms, it takes 64 values of the base's CDF."""
+    if posterior.rest is None:
+        return 2
+    off_atoms = posterior.rest_alpha / posterior.alpha
+    return 10 * math.log(posterior.alpha + 5) + 64 * off_atoms * posterior.rest.cdf_seconds / VARIATE_SECONDS
 
 
 def share_above(threshold: float, posterior: Posterior, level: float, simulator: Simulator) -> Estimate:
@@ -35,7 +41,11 @@ def share_above(threshold: float, posterior: Posterior, level: float, simulator:
 def quantile(q: float, posterior: Posterior, level: float, simulator: Simulator) -> Estimate:
     if posterior.rest is None:
         return _among_atoms(q, posterior.atoms, level, simulator)
-    simulations = simulator.run(partial(_simulate, q, posterior), POSITION_VARIATES)
+    with np.errstate(over="ignore"):
+        ends = np.cumsum(posterior.atoms.counts) + posterior.rest_alpha * posterior.rest.cdf(
+            posterior.atoms.values
+        )
+    simulations = simulator.run(partial(_simulate, q, posterior, ends), quantile_variates(posterior))
     return Estimate(simulations, summary_of(simulations, level, posterior.rest.tail_index))
 
 
@@ -58,16 +68,16 @@ def _among_atoms(q: float, atoms: Tally, level: float, simulator: Simulator) -> 
     )
 
 
-def _simulate(q: float, posterior: Posterior, rng: Generator, size: int) -> Floats:
-    """The least x whose mean CDF reaches each simulated position, by bisection on the floats themselves."""
+def _simulate(q: float, posterior: Posterior, ends: Floats, rng: Generator, size: int) -> Floats:
+    """The least x whose mean CDF reaches each simulated position, by bisection on the floats themselves.
+
+    `ends` is where each atom's share of the line ends.
+    """
     shares = _positions(rng, q, posterior.alpha, size)
     reach = np.float64(posterior.base.reach).view(np.int64)
     low, high = np.full(size, -reach - 1), np.full(size, reach)
-    atoms, rest = posterior.atoms, posterior.rest
-    assert rest
+    atoms = posterior.atoms
     if len(atoms.values):  # most positions fall on an observation, and need no search
-        with np.errstate(over="ignore"):
-            ends = np.cumsum(atoms.counts) + posterior.rest_alpha * rest.cdf(atoms.values)
         index = np.minimum(np.searchsorted(ends, shares * posterior.alpha), len(ends) - 1)
         depth = ends[index] - shares * posterior.alpha
         is_atom = (depth >= 0) & (depth < atoms.counts[index])

@@ -3,7 +3,6 @@
 import math
 import re
 from dataclasses import dataclass
-from functools import cached_property
 
 from stickbreaker.core.composite import require_values
 from stickbreaker.core.distributions import Distribution
@@ -11,6 +10,7 @@ from stickbreaker.core.errors import Caveat, InputError
 from stickbreaker.core.functionals import quantiles
 from stickbreaker.core.functionals.estimate import Estimate, Simulator
 from stickbreaker.core.functionals.moments import Moments
+from stickbreaker.core.lazy import lazy
 from stickbreaker.core.posterior import Posterior, update
 from stickbreaker.core.values import NUMBERS, Tally
 
@@ -47,14 +47,19 @@ class Sample:
     is_bootstrap: bool
     label: str = ""
 
-    @cached_property
+    @lazy
     def _moments(self) -> Moments:
         return Moments(self.posterior)
+
+    def preparing_seconds(self, statistic: Statistic) -> float:
+        """The work before the first simulation."""
+        rest = self.posterior.rest
+        return 1e-4 + len(self.posterior.atoms.values) * (rest.cdf_seconds if rest and statistic.q else 1e-8)
 
     def variates(self, statistic: Statistic) -> float:
         """The work of one simulation."""
         if statistic.q is not None:
-            return quantiles.POSITION_VARIATES if self.posterior.rest else 2
+            return quantiles.quantile_variates(self.posterior)
         return 4 if statistic.threshold is not None else self._moments.variates
 
     def estimate(self, statistic: Statistic, level: float, simulator: Simulator) -> Estimate:

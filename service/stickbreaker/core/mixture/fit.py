@@ -1,7 +1,6 @@
 """Fitting a Dirichlet-process mixture of Gaussians: prepare, sample, label, and keep a model."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from stickbreaker.core.arrays import Floats, Ints, Matrix
 from stickbreaker.core.cluster_counts import expected_clusters
 from stickbreaker.core.errors import Caveat, InputError
+from stickbreaker.core.lazy import lazy
 from stickbreaker.core.mixture.assembly import assemble, draws_that_fit
 from stickbreaker.core.mixture.chain import Chain
 from stickbreaker.core.mixture.diagnostics import Diagnostics
@@ -71,7 +71,7 @@ class Mixture:
         if self.base:
             self.base.check(self.data, self.shape)
 
-    @cached_property
+    @lazy
     def shape(self) -> Shape:
         n, columns = self.data.shape
         learnable = self.base is not None or n >= ROWS_PER_COLUMN * columns
@@ -83,7 +83,7 @@ class Mixture:
         incomplete = float(np.isnan(self.data).any(axis=1).mean())
         return Shape(n, 1, columns, incomplete) if full else Shape(n, columns, 1, incomplete)
 
-    @cached_property
+    @lazy
     def schedule(self) -> Schedule:
         return schedule(self.shape, self._expected_components(), self.chains, self.sweeps, self.burn_in)
 

@@ -18,7 +18,7 @@ from stickbreaker.formats.csv.spelling import (
     other_mark,
     plain,
 )
-from stickbreaker.formats.csv.table import Table, flags
+from stickbreaker.formats.csv.table import Table, flags, has
 
 NUMERIC_SHARE = (
     0.3  # a column with this share of numbers is a column of numbers, whose other cells are refused
@@ -51,7 +51,7 @@ def numbers(table: Table, column: int, mark: str | None) -> Floats:
     cells = _present(table, column)
     is_declared = mark is not None
     mark = mark or _decimal_mark(table, column, cells)
-    if _has(cells, other_mark(mark)):
+    if has(cells, other_mark(mark)):
         is_grouped = _matches(cells, grouped(mark))
         is_two_way = _matches(cells, TWO_WAY) & is_grouped
         if is_two_way.any() and not is_declared and not (is_grouped & ~is_two_way).any():
@@ -63,12 +63,6 @@ def numbers(table: Table, column: int, mark: str | None) -> Floats:
         raise _not_a_number(table, column, is_bad)
     bare = pc.replace_substring_regex(cells, f"[{other_mark(mark)}]|{SPACERS}", "")
     return _finite(table, column, _cast(pc.replace_substring(bare, "\u2212", "-"), mark))
-
-
-def _has(cells: pa.ChunkedArray, character: str) -> bool:
-    """Searches the column's bytes at once, which is far quicker than cell by cell."""
-    buffers = (chunk.buffers()[2] for chunk in cells.chunks)
-    return any(buffer is not None and character.encode() in buffer.to_pybytes() for buffer in buffers)
 
 
 def _cast(cells: pa.ChunkedArray, mark: str) -> pa.ChunkedArray | None:
@@ -109,8 +103,8 @@ def _marks_shown(cells: pa.ChunkedArray | pa.Array) -> list[str]:
 
 def _decimal_mark(table: Table, column: int, cells: pa.ChunkedArray) -> str:
     """From the column if it tells, or else from the rest of the table."""
-    has_comma, separator = _has(cells, ","), table.layout.separator
-    if not has_comma and not _has(cells, "."):
+    has_comma, separator = has(cells, ","), table.layout.separator
+    if not has_comma and not has(cells, "."):
         return "."
     if own := _marks_shown(cells[:SAMPLED]) or _marks_shown(cells[SAMPLED:]):
         return own[0]

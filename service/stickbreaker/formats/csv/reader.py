@@ -9,11 +9,11 @@ import numpy as np
 from stickbreaker.core.arrays import Flags, Floats, Ints
 from stickbreaker.core.errors import Caveat, InputError
 from stickbreaker.formats.csv import cells
+from stickbreaker.formats.csv.separators import Hints
 from stickbreaker.formats.csv.spelling import (
     MARKS,
     USUAL_NAMES,
     has_usual_name,
-    is_number_like,
     key_of,
     listed,
     quoted,
@@ -29,10 +29,10 @@ class Reader:
 
     def __init__(self, form: FileForm, wanted: list[str | None], limits: Limits) -> None:
         names = [name for name in wanted if name]
-        self.table = read_table(form.file, names, form.header, limits)
+        self._mark = MARKS[form.decimal] if form.decimal else None
+        self.table = read_table(form.file, Hints(names, form.header, self._mark), limits)
         self.caveats: list[Caveat] = []
         self._limits = limits
-        self._mark = MARKS[form.decimal] if form.decimal else None
         self._named = {column for name in names for column in self._matching(name)}
         self._is_header_certain = form.header is not None or bool(names)
         self._read: list[int] = []
@@ -144,7 +144,7 @@ class Reader:
     def _doubt_header(self, column: int, distinct: Any) -> None:
         """Where there is only text, nothing but the first line's own look can show that it is a header."""
         layout = self.table.layout
-        has_numbers = any(map(is_number_like, layout.rows[0].cells))
+        has_numbers = layout.rows[0].has_number
         if self._is_header_certain or has_numbers or not layout.header:
             return
         name = self.table.names[column]

@@ -1,24 +1,31 @@
 """A file's cells as columns of text, each cell able to name its line."""
 
+import csv
+import io
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow import csv
+from pyarrow import csv as arrow_csv
 
 from stickbreaker.core.arrays import Flags, Ints
 from stickbreaker.core.errors import InputError
-from stickbreaker.formats.csv.layout import HEAD_CHARACTERS, NO_SEPARATOR, Layout, find_layout
+from stickbreaker.formats.csv.layout import Layout, find_layout
+from stickbreaker.formats.csv.separators import NO_SEPARATOR, Hints
 from stickbreaker.formats.csv.spelling import as_typed, quoted
+from stickbreaker.formats.json_in import BOM
 from stickbreaker.schemas.model import check_limit
 from stickbreaker.settings import Limits
 
 MOST_COLUMNS = 4096
 MOST_ODD_BLANKS = 50_000
 _LINE_END = "\r\n|\r|\n"
-_TOTALS = re.compile(r"((grand|sub) ?)?(totals?|sum|summe|gesamt|mean|average):?", re.IGNORECASE)
+_TOTALS = re.compile(
+    r"((grand|sub) ?)?(totals?|sum|summe|gesamt(ergebnis)?|all|mean|average):?", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -58,6 +65,12 @@ def flags(booleans: pa.ChunkedArray | pa.Array) -> Flags:
     return np.asarray(booleans, bool)
 
 
+def has(cells: pa.ChunkedArray, character: str) -> bool:
+    """Searches the column's bytes at once, which is far quicker than cell by cell."""
+    buffers = (chunk.buffers()[2] for chunk in cells.chunks)
+    return any(buffer is not None and character.encode() in buffer.to_pybytes() for buffer in buffers)
+
+
 def _text_of(data: bytes) -> str:
     try:
         text = data.decode("utf-8-sig")
@@ -69,42 +82,42 @@ def _text_of(data: bytes) -> str:
     return text
 
 
-def read_table(data: bytes, wanted: list[str], has_header: bool | None, limits: Limits) -> Table:
+def read_table(data: bytes, hints: Hints, limits: Limits) -> Table:
     text = _text_of(data)
-    lead = len(text) - len(text.lstrip("\r\n"))
-    layout = find_layout(
-        text[: lead + HEAD_CHARACTERS], len(text) <= lead + HEAD_CHARACTERS, wanted, has_header
-    )
+    layout = find_layout(text, hints)
     above = text[: layout.start]
-    start, first_line = len(data) - len(data.removeprefix(b"\xef\xbb\xbf")[len(above.encode()) :]), 1
-    first_line += len(re.findall(_LINE_END, above))
     del text
-    width = len((layout.header or layout.rows[0]).cells)
+    body = pa.py_buffer(data)[len(BOM) * data.startswith(BOM) + len(above.encode()) :]
+    first_line, width = 1 + len(re.findall(_LINE_END, above)), len((layout.header or layout.rows[0]).cells)
     if width > MOST_COLUMNS:
         raise InputError("file", f"The file has {width:,} columns. Keep at most {MOST_COLUMNS:,}.")
-    raw, dropped = _parse(pa.py_buffer(data)[start:], layout.separator, width, first_line)
+    raw, dropped = _parse(body, layout.separator, width, first_line)
 
-    columns = [_trimmed(cells) for cells in raw.columns]
-    is_filled = np.zeros(len(raw), bool)
+    columns = [_trimmed(cells.fill_null("")) for cells in raw.columns]
+    # In a lone column, "" is how a missing cell is told from an empty line.
+    is_filled = (
+        flags(pc.equal(raw.column(0), "").fill_null(False)) if width == 1 else np.zeros(len(raw), bool)
+    )
     for cells in columns:
         if not is_filled.all():
-            is_filled |= flags(pc.not_equal(cells, ""))
+            is_filled = is_filled | flags(pc.not_equal(cells, ""))
     if not is_filled.all():
         columns = [cells.filter(is_filled) for cells in columns]
     given = layout.header.cells if layout.header else [""] * width
     names = [as_typed(name) or f"column {number}" for number, name in enumerate(given, 1)]
     table = Table(layout, names, columns, raw, np.flatnonzero(is_filled), first_line, dropped)
     check_limit(limits, "max_observations", len(table), "file", " rows")
-    _refuse_open_quote(table, data)
+    if b'"' in data and any(has(cells, end) for cells in raw.columns for end in "\r\n"):
+        _refuse_stray_quotes(body, layout.separator, first_line)
     _refuse_totals(table)
     return table
 
 
 def _parse(data: pa.Buffer, separator: str, width: int, first_line: int) -> tuple[pa.Table, list[int]]:
     dropped: list[int] = []
-    ragged: list[csv.InvalidRow] = []
+    ragged: list[arrow_csv.InvalidRow] = []
 
-    def on_odd_row(row: csv.InvalidRow) -> str:
+    def on_odd_row(row: arrow_csv.InvalidRow) -> str:
         if row.text.strip(f' \t"{separator}') or len(dropped) > MOST_ODD_BLANKS:
             ragged.append(row)
             return "error"
@@ -113,16 +126,24 @@ def _parse(data: pa.Buffer, separator: str, width: int, first_line: int) -> tupl
 
     names = [str(number) for number in range(width)]
     try:
-        return csv.read_csv(
+        return arrow_csv.read_csv(
             data,
-            csv.ReadOptions(column_names=names, use_threads=False, block_size=min(data.size + 1, 2**30)),
-            csv.ParseOptions(
+            arrow_csv.ReadOptions(
+                column_names=names, use_threads=False, block_size=min(data.size + 1, 2**30)
+            ),
+            arrow_csv.ParseOptions(
                 delimiter=separator,
                 newlines_in_values=True,
                 ignore_empty_lines=False,
                 invalid_row_handler=on_odd_row,
             ),
-            csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string())),
+            arrow_csv.ConvertOptions(
+                check_utf8=False,
+                null_values=[""],
+                strings_can_be_null=width == 1,
+                quoted_strings_can_be_null=False,
+                column_types=dict.fromkeys(names, pa.string()),
+            ),
         ), dropped
     except pa.ArrowInvalid:
         if not ragged:
@@ -152,18 +173,30 @@ def _trimmed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.if_else(is_quoted, pc.utf8_trim_whitespace(inner), trimmed)
 
 
-def _refuse_open_quote(table: Table, data: bytes) -> None:
-    """A quote that is never closed takes the rest of the file into one cell, and Arrow allows that."""
-    last = table.columns[-1][-1].as_py() if len(table) else ""
-    is_closed = data.rstrip(b"\r\n \t" + table.layout.separator.encode()).endswith(b'"')
-    if re.search(_LINE_END, last) and not is_closed:
-        raise table.fault(len(table) - 1, len(table.columns) - 1, "opens a quote that is never closed.")
+def _refuse_stray_quotes(body: pa.Buffer, separator: str, first_line: int) -> None:
+    """Arrow lets a stray quote take the rows after it into one cell. Python's reader is slower but strict."""
+    reader = csv.reader(io.StringIO(str(body, "utf-8"), newline=""), delimiter=separator, strict=True)
+    line = first_line
+    with suppress(csv.Error):
+        for cells in reader:
+            if (
+                any("\t" in cell for cell in cells)
+                and separator == "\t"
+                and first_line + reader.line_num > line + 1
+            ):
+                break
+            line = first_line + reader.line_num
+        else:
+            return
+    raise InputError(
+        "file", f'Line {line} opens a quote that is never closed properly. Write a lone " as """".'
+    )
 
 
 def _refuse_totals(table: Table) -> None:
-    if table.layout.separator == NO_SEPARATOR or len(table) < 3:
+    if table.layout.separator == NO_SEPARATOR or len(table) < 4 - bool(table.layout.header):
         return
     for number, cells in enumerate(table.columns):
-        last = cells[-1].as_py()
-        if _TOTALS.fullmatch(last) and pc.sum(pc.equal(cells, last)).as_py() == 1:
-            raise table.fault(len(table) - 1, number, "looks like a row of totals. Remove it, or move it up.")
+        for row in range(max(2, len(table) - 3), len(table)):
+            if _TOTALS.fullmatch(cell := cells[row].as_py()) and pc.sum(pc.equal(cells, cell)).as_py() == 1:
+                raise table.fault(row, number, "looks like a row of totals. Remove it, or move it up.")
