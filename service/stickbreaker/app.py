@@ -59,6 +59,11 @@ def create_app(settings: Settings) -> FastAPI:
         separate_input_output_schemas=False,
         exception_handlers={HTTPException: on_http_error},
         lifespan=_lifespan,
+        telemetry={
+            "tracing": False,
+            "metrics": False,
+            "logs": False,
+        },  # its logs would quote the caller's data
     )
     app.state.metrics = Metrics()
     app.state.scheduler = Scheduler(settings.limits, app.state.metrics)

@@ -102,11 +102,11 @@ def test_stalled_clients_are_dropped():
             assert reader.recv(12) == b"HTTP/1.1 200"
             eventually(lambda: server.metric('requests_total{route="/sample/crp",status="499"}') == 1)
         with waiting(server, "/sample/crp", {}, declared=100) as writer:
-            assert writer.recv(12) == b"HTTP/1.1 408"
+            assert writer.recv(1) == b""
         with socket.create_connection(("127.0.0.1", server.port), timeout=60) as silent:
             silent.sendall(b"POST /sample/crp HTT")
             assert silent.recv(1) == b""
-        assert is_idle(server)
+        eventually(lambda: is_idle(server))
 
 
 def test_sigterm_lets_a_reply_finish():

@@ -46,6 +46,13 @@ def step(function: Function) -> Function:
     return cast(Function, numba.njit(**_OPTIONS, no_cpython_wrapper=True, no_cfunc_wrapper=True)(function))
 
 
+def lean(function: Function) -> Function:
+    """A step that allocates nothing, and so need not count references, which can cost more than its work."""
+    compiled = step(function)
+    compiled.targetoptions["_nrt"] = False  # type: ignore[attr-defined]
+    return compiled
+
+
 def _numba_type(hint: Any) -> Any:
     if get_origin(hint) is Annotated:
         return hint.__metadata__[0]

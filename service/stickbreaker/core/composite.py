@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from stickbreaker.core.arrays import Floats, Ints
+from stickbreaker.core.arrays import Floats
+from stickbreaker.core.choice import Ladder, choose, ladder_of
 from stickbreaker.core.distributions import Distribution
 from stickbreaker.core.errors import InputError
 from stickbreaker.core.lazy import lazy
@@ -31,11 +32,6 @@ def normalised(weights: Floats, field: str) -> Floats:
     return scaled / float(scaled.sum())
 
 
-def _choose(rng: Generator, cumulative: Floats, size: int) -> Ints:
-    """Indices drawn by inverting their cumulative weights."""
-    return cumulative.searchsorted(rng.random(size) * float(cumulative[-1]), "right")
-
-
 @dataclass(frozen=True)
 class Categorical(Distribution):
     """`weights` sum to 1. Values are in the caller's order, and may repeat or have weight 0."""
@@ -49,11 +45,11 @@ class Categorical(Distribution):
         return tally(self.values, self.weights)
 
     @lazy
-    def _cumulative(self) -> Floats:
-        return np.cumsum(self.weights)
+    def _ladder(self) -> Ladder:
+        return ladder_of(self.weights)
 
     def sample(self, rng: Generator, size: int) -> Values:
-        return self.values.take(_choose(rng, self._cumulative, size), axis=0)
+        return self.values.take(choose(rng, self._ladder, size), axis=0)
 
     def cdf(self, points: Floats) -> Floats:
         return self._atoms.up_to(points)
@@ -97,7 +93,7 @@ class Mixture(Distribution):
     def sample(self, rng: Generator, size: int) -> Values:
         if len(self.components) == 1:
             return self.components[0].distribution.sample(rng, size)
-        chosen = _choose(rng, np.cumsum([part.weight for part in self.components]), size)
+        chosen = choose(rng, ladder_of(np.array([part.weight for part in self.components])), size)
         # Each component has a stream to itself, so its first values do not depend on the others' counts.
         sizes = np.bincount(chosen, minlength=len(self.components)).tolist()
         parts = zip(self.components, rng.spawn(len(sizes)), sizes, strict=True)

@@ -8,12 +8,12 @@ from numpy.random import Generator
 from scipy import special
 
 from stickbreaker.core.arrays import Floats, Matrix
-from stickbreaker.core.compiled import kernel, step
+from stickbreaker.core.compiled import kernel, lean
 from stickbreaker.core.values import Values
 from stickbreaker.core.work import Work
 
 
-@step
+@lean
 def _relative_gammas(rng: Generator, concentrations: Floats, largest: float, gammas: Floats) -> None:
     """Gamma variates over the largest of them, for shapes so small that all of them may underflow.
 
@@ -30,25 +30,31 @@ def _relative_gammas(rng: Generator, concentrations: Floats, largest: float, gam
         gammas[cell] = math.exp((gammas[cell] - top) / largest)
 
 
-@kernel
-def sample_dirichlet(rng: Generator, concentrations: Floats, n_draws: int) -> Matrix:
-    """Normalised gamma variates, a row for each draw. A concentration of 0 gets exactly 0."""
-    masses = np.empty((n_draws, len(concentrations)))
+@lean
+def _normalised_gammas(rng: Generator, concentrations: Floats, masses: Matrix) -> None:
     largest = 0.0
     for shape in concentrations:
         largest = max(largest, shape)
-    for draw in range(n_draws):
+    for draw in range(len(masses)):
         gammas = masses[draw]
         if largest < 0.1:
             _relative_gammas(rng, concentrations, largest, gammas)
         else:
-            for cell, shape in enumerate(concentrations):
-                gammas[cell] = rng.standard_gamma(shape)
+            for cell in range(len(gammas)):
+                shape = concentrations[cell]
+                gammas[cell] = rng.standard_exponential() if shape == 1 else rng.standard_gamma(shape)
         total = 0.0
-        for gamma in gammas:
-            total += gamma
+        for cell in range(len(gammas)):
+            total += gammas[cell]
         for cell in range(len(gammas)):
             gammas[cell] /= total
+
+
+@kernel
+def sample_dirichlet(rng: Generator, concentrations: Floats, n_draws: int) -> Matrix:
+    """Normalised gamma variates, a row for each draw. A concentration of 0 gets exactly 0."""
+    masses = np.empty((n_draws, len(concentrations)))
+    _normalised_gammas(rng, concentrations, masses)
     return masses
 
 
@@ -68,20 +74,25 @@ def beta_laws(alpha: float, inside: Floats, outside: Floats, level: float, work:
         return BetaLaws(inside, inside, inside, inside)
     total = inside + outside
     inside, outside = inside / total, outside / total
-    # Sets often share a law, and inverting one is the slow part.
-    laws, index = np.unique(inside + 1j * outside, return_inverse=True)
+    tails = (1 - level) / 2, (1 + level) / 2
+    if len(inside) < 100:
+        lower, upper = (beta_quantile(alpha, inside, outside, tail) for tail in tails)
+    else:  # sets often share a law, and inverting one is the slow part
+        laws, index = np.unique(inside + 1j * outside, return_inverse=True)
 
-    def interval(some: Values) -> list[Floats]:
-        return [beta_quantile(alpha, some.real, some.imag, (1 + side * level) / 2) for side in (-1, 1)]
+        def interval(some: Values) -> list[Floats]:
+            return [beta_quantile(alpha, some.real, some.imag, tail) for tail in tails]
 
-    batches = [laws[start : start + 2000] for start in range(0, len(laws), 2000)]
-    lower, upper = np.concatenate(work.map(interval, batches), axis=1)[:, index]
+        batches = np.array_split(laws, 2 + len(laws) // 2000)
+        lower, upper = np.concatenate(work.map(interval, batches), axis=1)[:, index]
     return BetaLaws(inside, inside * outside / (alpha + 1), lower, upper)
 
 
 def beta_quantile(alpha: float, inside: Floats, outside: Floats, probability: float) -> Floats:
     """SciPy's inverse is slow or fails at extreme parameters, where a limit law is as exact."""
     a, b = alpha * inside, alpha * outside
+    if len(a) < 100 and all(1e-18 < shape < 1000 for shape in (*a.tolist(), *b.tolist())):
+        return special.betaincinv(a, b, probability)  # the usual small request needs none of the rest
     small, large = np.minimum(a, b), np.maximum(a, b)
     quantiles = np.where(probability > outside, 1.0, 0.0)  # all the mass is at 0 and 1
     quantiles[outside == 0] = 1.0

@@ -5,10 +5,10 @@ P(next = value_j) = (n_j - discount + alpha H({value_j})) / (alpha + n)
 
 from dataclasses import dataclass
 
-import numpy as np
 from numpy.random import Generator
 
 from stickbreaker.core.arrays import Floats
+from stickbreaker.core.choice import Ladder, ladder_of
 from stickbreaker.core.draws import Block, DrawSize, Lists
 from stickbreaker.core.lazy import lazy
 from stickbreaker.core.marginal import mass_elsewhere
@@ -38,8 +38,8 @@ class Futures:
     steps: int
 
     @lazy
-    def _old_tables(self) -> Floats:
-        return np.append(0.0, np.cumsum(self.posterior.atoms.counts))
+    def _old_tables(self) -> Ladder:
+        return ladder_of(self.posterior.atoms.counts)
 
     @lazy
     def size(self) -> DrawSize:

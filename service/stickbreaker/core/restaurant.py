@@ -10,12 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from stickbreaker.core.arrays import Floats, Ints, Labels
+from stickbreaker.core.arrays import Ints, Labels
+from stickbreaker.core.choice import Ladder, climb, ladder_of
 from stickbreaker.core.cluster_counts import expected_clusters
-from stickbreaker.core.compiled import kernel, step
+from stickbreaker.core.compiled import kernel, lean
 from stickbreaker.core.draws import Block, DrawSize, Lists
 
-NO_OLD_TABLES = np.zeros(1)
+NO_OLD_TABLES = ladder_of(np.empty(0))
 
 
 @dataclass(frozen=True)
@@ -33,65 +34,72 @@ class Restaurant:
         return DrawSize(labels=self.n + min(self.n, 1 + abs(self.alpha) + self.n**self.discount))
 
     def sample(self, rng: Generator, n_draws: int) -> Block:
-        assignments, offsets = seat(rng, n_draws, self.n, self.alpha, self.discount, NO_OLD_TABLES)
+        assignments, offsets = seat(rng, n_draws, self.n, self.alpha, self.discount)
         return {
             "assignments": Lists.of_length(self.n, assignments),
             "sizes": Lists(_count_sizes(assignments, offsets, self.n), offsets),
         }
 
 
-@step
-def _old_table(old: Floats, weight: float) -> int:
-    """The table j with old[j] <= weight < old[j + 1]."""
-    low, length = 0, len(old) - 1
-    while length > 1:
-        half = length // 2
-        low += half * (old[low + half] <= weight)
-        length -= half
-    return low
-
-
-@kernel
 def seat(
-    rng: Generator, n_draws: int, n: int, alpha: float, discount: float, old: Floats
+    rng: Generator, n_draws: int, n: int, alpha: float, discount: float, old: Ladder = NO_OLD_TABLES
 ) -> tuple[Labels, Ints]:
     """Seat n customers in each of `n_draws` restaurants: their tables, and the running count of new tables.
 
-    `old` is the cumulative weight, from 0, of tables that are open from the start, as after observing
-    data. New tables are numbered after those, in order of first appearance.
+    `old` has the weights of tables that are open from the start, as after observing data. New tables are
+    numbered after those, in order of first appearance.
     """
-    assignments = np.empty(n_draws * n, np.int32)
-    offsets = np.zeros(n_draws + 1, np.int64)
-    joined = np.empty(n, np.int32)  # the table of each customer who did not open one
-    n_old, old_weight = len(old) - 1, old[-1]
-    for draw in range(n_draws):
+    # NumPy asks for huge pages and Numba does not, which doubles the speed of random reads from 40 MB.
+    assignments, spare = np.empty(n_draws * n, np.int32), np.empty(n if discount else 0, np.int32)
+    return assignments, _seat(rng, assignments, spare, n, alpha, discount, old)
+
+
+@lean
+def _seat_one(
+    rng: Generator, tables: Labels, copyable: Labels, alpha: float, discount: float, old: Ladder
+) -> int:
+    """`copyable` gathers the tables of those who opened none. With no discount anyone may be copied."""
+    n_old, old_weight = len(old.rungs) - 1, old.rungs[-1]
+    founder_weight = 1 - discount if discount else 0.0
+    n_new = n_copyable = 0
+    for customer in range(len(tables)):
+        point = rng.random() * (alpha + old_weight + customer)
+        past_copies = point - n_copyable
+        past_old = past_copies - old_weight
+        if 0 <= point < n_copyable:
+            table = copyable[np.uint64(point)]
+        elif past_old < 0 < n_old:
+            table = climb(old, past_copies)
+        elif 0 <= past_old < n_new * founder_weight:
+            table = n_old + min(int(past_old / founder_weight), n_new - 1)
+        else:
+            tables[customer] = n_old + n_new
+            n_new += 1
+            n_copyable += discount == 0
+            continue
+        tables[customer] = copyable[np.uint64(n_copyable)] = table
+        n_copyable += 1
+    return n_new
+
+
+@kernel
+def _seat(
+    rng: Generator, assignments: Labels, spare: Labels, n: int, alpha: float, discount: float, old: Ladder
+) -> Ints:
+    offsets = np.zeros(len(assignments) // n + 1, np.int64)
+    for draw in range(len(offsets) - 1):
         tables = assignments[draw * n : (draw + 1) * n]
-        n_new = n_joined = 0
-        for customer in range(n):
-            point = rng.random() * (alpha + old_weight + customer)
-            past_joined = point - n_joined
-            past_old = past_joined - old_weight
-            if 0 <= point < n_joined:
-                table = joined[np.uint64(point)]
-            elif past_old < 0 < n_old:
-                table = _old_table(old, past_joined)
-            elif 0 <= past_old < n_new * (1 - discount):
-                table = n_old + min(int(past_old / (1 - discount)), n_new - 1)
-            else:
-                tables[customer] = n_old + n_new
-                n_new += 1
-                continue
-            tables[customer] = joined[np.uint64(n_joined)] = table
-            n_joined += 1
-        offsets[draw + 1] = offsets[draw] + n_new
-    return assignments, offsets
+        offsets[draw + 1] = offsets[draw] + _seat_one(
+            rng, tables, spare if discount else tables, alpha, discount, old
+        )
+    return offsets
 
 
 @kernel
 def _count_sizes(assignments: Labels, offsets: Ints, n: int) -> Labels:
     sizes = np.zeros(offsets[-1], np.int32)
     for draw in range(len(offsets) - 1):
-        own = sizes[offsets[draw] :]
-        for table in assignments[draw * n : (draw + 1) * n]:
-            own[np.uint32(table)] += 1
+        first = np.uint64(offsets[draw])
+        for customer in range(np.uint64(draw * n), np.uint64((draw + 1) * n)):
+            sizes[first + np.uint32(assignments[customer])] += 1
     return sizes

@@ -12,7 +12,7 @@ from numpy.random import Generator
 from scipy import special
 
 from stickbreaker.core.arrays import Floats, Ints
-from stickbreaker.core.compiled import kernel, step
+from stickbreaker.core.compiled import kernel, lean, step
 from stickbreaker.core.distributions import Distribution
 from stickbreaker.core.draws import Block, DrawSize, Lists
 from stickbreaker.core.errors import InputError
@@ -57,7 +57,7 @@ class Sticks:
         }
 
 
-@step
+@lean
 def _break_once(rng: Generator, alpha: float, discount: float, k: int) -> tuple[float, float]:
     """v_k and 1 - v_k. With no discount, 1 - v = exp(-E / alpha) for an exponential E."""
     if discount > 0:
@@ -79,7 +79,7 @@ def _doubled(array: Floats) -> Floats:
     return longer
 
 
-@step
+@lean
 def _break_into(
     rng: Generator, weights: Floats, left: float, alpha: float, discount: float, tolerance: float, k: int
 ) -> tuple[int, float]:

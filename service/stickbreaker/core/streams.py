@@ -7,14 +7,19 @@ result depends on who computes a piece, or when, or on which other pieces are co
 
 import secrets
 
+import numba
 from numpy.random import SFC64, Generator, SeedSequence
+
+
+class _Stream(Generator):
+    _numba_type_ = numba.typeof(Generator(SFC64(0)))  # or Numba works it out, slowly, at every call
 
 
 def stream(seed: int, number: int = 0) -> Generator:
     """Stream `number` of `seed`. Its `spawn` gives further streams, independent of all the others."""
     # SeedSequence joins a key's 32-bit words. A key of fixed width keeps stream 2**32 + 5
     # from being a child of stream 5.
-    return Generator(SFC64(SeedSequence(seed, spawn_key=divmod(number, 2**32))))
+    return _Stream(SFC64(SeedSequence(seed, spawn_key=divmod(number, 2**32))))
 
 
 def fresh_seed() -> int:

@@ -32,6 +32,7 @@ def mean_and_std(values: Floats, weights: Floats | None = None) -> tuple[float, 
     scale = math.ldexp(0.5, math.frexp(max(-values.min(), values.max()))[1])
     origin = values[0 if weights is None else weights.argmax()] / scale
     deviations = values / scale - origin
-    shift = np.average(deviations, weights=weights)
-    variance = np.average((deviations - shift) ** 2, weights=weights)
+    shares = 1 / len(values) if weights is None else weights / weights.sum()
+    shift = (shares * deviations).sum()
+    variance = (shares * (deviations - shift) ** 2).sum()
     return float((origin + shift) * scale), scale * math.sqrt(variance)

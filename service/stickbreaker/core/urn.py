@@ -9,7 +9,7 @@ from stickbreaker.core.arrays import Ints, Labels
 from stickbreaker.core.compiled import kernel
 from stickbreaker.core.distributions import Distribution
 from stickbreaker.core.draws import Block, DrawSize, Lists
-from stickbreaker.core.restaurant import NO_OLD_TABLES, seat
+from stickbreaker.core.restaurant import seat
 from stickbreaker.core.values import Values
 
 
@@ -25,7 +25,7 @@ class Urn:
         return DrawSize(numbers=self.n * self.base.width, labels=self.n)
 
     def sample(self, rng: Generator, n_draws: int) -> Block:
-        assignments, offsets = seat(rng, n_draws, self.n, self.alpha, self.discount, NO_OLD_TABLES)
+        assignments, offsets = seat(rng, n_draws, self.n, self.alpha, self.discount)
         dishes = self.base.sample(rng.spawn(1)[0], offsets[-1])
         return {
             "values": Lists.of_length(self.n, serve(dishes, assignments, offsets)),
@@ -35,7 +35,10 @@ class Urn:
 
 def serve(dishes: Values, assignments: Labels, offsets: Ints, n_old: int = 0) -> Values:
     """Each customer's value. `dishes` has the old tables' values, then each draw's new ones in turn."""
-    return dishes[_dish_numbers(assignments, offsets, n_old)]
+    numbers = assignments if len(offsets) == 2 else _dish_numbers(assignments, offsets, n_old)
+    return (
+        dishes.take(numbers, axis=0) if len(numbers) < 2**20 else dishes[numbers]
+    )  # `take` widens them first
 
 
 @kernel

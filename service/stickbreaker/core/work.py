@@ -9,6 +9,8 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_pooled = threading.local()  # a map within a map stays on its thread
+
 
 class StoppedError(Exception):
     """Nobody is waiting for the answer any more."""
@@ -37,7 +39,7 @@ class Work:
             return function(item)
 
         items = list(items)
-        if self.threads == 1 or len(items) < 2 or not worth_threads:
+        if self.threads == 1 or len(items) < 2 or not worth_threads or getattr(_pooled, "is_so", False):
             return [checked(item) for item in items]
-        with ThreadPoolExecutor(self.threads, threading.current_thread().name) as pool:
+        with ThreadPoolExecutor(self.threads, initializer=setattr, initargs=(_pooled, "is_so", True)) as pool:
             return list(pool.map(checked, items))

@@ -9,7 +9,7 @@ from stickbreaker.core.draws import Block, Lists
 from stickbreaker.core.values import Values
 
 END_OF_STREAM = b"\xff\xff\xff\xff\x00\x00\x00\x00"
-PIECE_BYTES = 2**20
+PIECE_BYTES = 2**19
 
 
 def _array(values: Values) -> pa.Array:
@@ -26,11 +26,19 @@ def _column(column: Lists | Values) -> pa.Array:
     return _array(column)
 
 
+class _Pieces(list[pa.Buffer | bytes]):
+    """A file that keeps what is written to it, so that no array is copied on the way."""
+
+    closed = False
+    write = list.append
+
+
 def encode(block: Block, *, with_schema: bool) -> Iterator[bytes]:
     batch = pa.RecordBatch.from_arrays([_column(column) for column in block.values()], list(block))
-    if with_schema:
-        yield batch.schema.serialize().to_pybytes()
-    message = batch.serialize()
-    del batch, block
-    for start in range(0, message.size, PIECE_BYTES):
-        yield message[start : start + PIECE_BYTES].to_pybytes()
+    writer = pa.ipc.new_stream(written := _Pieces(), batch.schema)
+    writer.write_batch(batch)
+    skipped = 0 if with_schema else batch.schema.serialize().size  # every writer starts with the schema
+    for piece in map(memoryview, written):
+        for start in range(min(skipped, len(piece)), len(piece), PIECE_BYTES):
+            yield piece[start : start + PIECE_BYTES]  # type: ignore[misc]
+        skipped = max(0, skipped - len(piece))

@@ -1,18 +1,15 @@
 """A block of draws as JSON objects, one after another."""
 
 from collections.abc import Iterator
-from typing import Annotated
 
-import numba
 import numpy as np
-from numpy.typing import NDArray
 
 from stickbreaker.core.arrays import Flags, Ints
 from stickbreaker.core.compiled import kernel
 from stickbreaker.core.draws import Block, Lists
 from stickbreaker.formats.json_out import PIECE_NUMBERS, dumps, pieces
+from stickbreaker.formats.text import Text
 
-Text = Annotated[NDArray[np.uint8], numba.types.Array(numba.uint8, 1, "C", readonly=True)]
 SHORT_DRAW = 64  # with fewer items than this, a Python call for each draw would cost more than encoding it
 COMMA, QUOTE, BACKSLASH, OPEN, CLOSE = b',"\\[]'
 
@@ -28,7 +25,7 @@ def encode(block: Block, separator: bytes) -> Iterator[bytes]:
         if number:
             yield separator
         draw = {name: column[number] for name, column in block.items()}
-        if n_items > PIECE_NUMBERS * n_draws or n_draws == 1:
+        if n_items > PIECE_NUMBERS * n_draws or (n_draws == 1 and n_items > 1000):
             yield from pieces(draw)
         else:
             yield dumps(draw)

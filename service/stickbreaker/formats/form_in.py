@@ -12,6 +12,7 @@ from python_multipart.multipart import parse_options_header
 
 from stickbreaker.core.errors import InputError
 from stickbreaker.formats.json_in import UnreadableError
+from stickbreaker.formats.text import count_each
 
 MOST_FIELDS = 2000
 _ADVICE = "Send a multipart form with the file in `file`, as `curl -F file=@data.csv` does."
@@ -19,8 +20,8 @@ _ADVICE = "Send a multipart form with the file in `file`, as `curl -F file=@data
 
 def memory_to_parse(body: bytes) -> int:
     """The file's copies as bytes, text and columns, and a few numbers for each cell."""
-    separators = max(body.count(separator) for separator in (b",", b";", b"\t", b"|"))
-    return 7 * len(body) + 20 * separators + 60 * max(body.count(b"\n"), body.count(b"\r"))
+    feeds, returns, *separators = count_each(body, b"\n\r,;\t|")
+    return 7 * len(body) + 20 * max(separators) + 60 * max(feeds, returns)
 
 
 def _parts(body: bytes, content_type: str) -> list[tuple[str, bytes]]:

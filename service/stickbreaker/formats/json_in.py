@@ -6,6 +6,7 @@ from typing import Any
 from pydantic_core import from_json
 
 from stickbreaker.core.errors import InputError
+from stickbreaker.formats.text import count_each
 
 BOM = b"\xef\xbb\xbf"
 _UNREADABLE = {  # what the parser says of JSON that it cannot represent, and what we advise
@@ -21,8 +22,8 @@ class UnreadableError(ValueError):
 
 def memory_to_parse(body: bytes) -> int:
     """A bound on the Python objects that a body becomes, found without building any."""
-    containers = body.count(b"[") + 3 * body.count(b"{")
-    return 2 * len(body) + 56 * body.count(b",") + 20 * body.count(b'"') + 80 * containers
+    lists, objects, commas, quotes = count_each(body, b'[{,"')
+    return 2 * len(body) + 56 * commas + 20 * quotes + 80 * lists + 240 * objects
 
 
 def parse(body: bytes) -> Any:

@@ -8,6 +8,7 @@ import numpy as np
 import orjson
 
 from stickbreaker.core.values import Values, width_of
+from stickbreaker.formats.text import spell_labels
 
 PIECE_NUMBERS = 2**16
 
@@ -41,8 +42,10 @@ def dumps(value: Any) -> bytes:
 
 def _size(value: Any) -> float:
     """Roughly how many numbers a value is worth."""
+    if isinstance(value, int | float | str):
+        return 1
     if isinstance(value, np.ndarray):
-        return len(value) * width_of(value[:: 1 + len(value) // 64])
+        return len(value) * width_of(value[:: 1 + len(value) // 64]) if value.dtype == object else value.size
     if isinstance(value, Records):
         return 4 * len(value) * len(value.columns)
     if isinstance(value, dict):
@@ -50,6 +53,12 @@ def _size(value: Any) -> float:
     if isinstance(value, list) and value:
         return sum(map(_size, value)) if isinstance(value[0], dict) else len(value) * _size(value[0])
     return 1
+
+
+def _items(some: Any) -> bytes:
+    """A list without its brackets."""
+    is_labels = isinstance(some, np.ndarray) and some.dtype == np.int32 and some.ndim == 1
+    return (spell_labels(some).tobytes() if is_labels else b"") or dumps(some)[1:-1]
 
 
 def pieces(value: Any) -> Iterator[bytes]:
@@ -71,5 +80,5 @@ def pieces(value: Any) -> Iterator[bytes]:
         length = max(1, int(len(value) * PIECE_NUMBERS / size))
         for start in range(0, len(value), length):
             yield b"," if start else b"["
-            yield dumps(value[start : start + length])[1:-1]
+            yield _items(value[start : start + length])
         yield b"]"

@@ -6,7 +6,7 @@ import numpy as np
 
 from stickbreaker.core.errors import Caveat, InputError
 from stickbreaker.core.functionals.comparison import compare
-from stickbreaker.core.functionals.estimate import BATCH_VARIATES, VARIATE_SECONDS, Simulator
+from stickbreaker.core.functionals.estimate import BATCH_VARIATES, VARIATE_SECONDS, Estimate, Simulator
 from stickbreaker.core.functionals.statistics import Sample, Statistic
 from stickbreaker.core.work import Work
 from stickbreaker.formats.csv.spelling import as_typed, key_of, listed
@@ -76,15 +76,17 @@ def posterior_compare(request: CompareRequest) -> Plan:
     """
     samples, names = request.each_sample(), [sample.name for sample in request.samples]
     baseline = 0 if request.baseline is None else names.index(request.baseline)
+    cost = _cost(samples, request.statistics, request.simulations)
+    is_long = cost.seconds > 0.003
 
     def answer(work: Work) -> Answer:
-        simulators = [
-            Simulator(request.seed, index, request.simulations, work) for index in range(len(names))
-        ]
+        def estimate_of(statistic: Statistic, index: int) -> Estimate:
+            simulator = Simulator(request.seed, index, request.simulations, work)
+            return samples[index].estimate(statistic, request.level, simulator)
+
         rows, shown, warnings = [], list[plots.Panel](), list[Caveat]()
         for statistic in request.statistics:
-            pairs = zip(samples, simulators, strict=True)
-            estimates = [sample.estimate(statistic, request.level, simulator) for sample, simulator in pairs]
+            estimates = work.map(partial(estimate_of, statistic), range(len(samples)), worth_threads=is_long)
             comparisons = compare(estimates, baseline, request.level, work)
             for sample, estimate, comparison in zip(samples, estimates, comparisons, strict=True):
                 rows.append({"statistic": statistic.name, "sample": sample.label, **vars(comparison)})
@@ -98,7 +100,7 @@ def posterior_compare(request: CompareRequest) -> Plan:
         }
         return Answer(fields, partial(plots.compared, shown, names, baseline, request.level))
 
-    return Plan(answer, _cost(samples, request.statistics, request.simulations))
+    return Plan(answer, cost)
 
 
 @jobs.post_file("/posterior/statistics/csv", StatisticsFileReply)

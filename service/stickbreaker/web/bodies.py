@@ -1,6 +1,5 @@
 """Receiving a body within the limits, and turning it into a validated request."""
 
-import asyncio
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -20,12 +19,7 @@ async def receive_body(receive: Receive, declared: int, ticket: Ticket, limits: 
     ticket.require_room(2 * declared)
     chunks, size, more = [], 0, True
     while more:
-        try:
-            async with asyncio.timeout(limits.stall_seconds):
-                message = await receive()
-        except TimeoutError:
-            detail = f"Nothing came for {limits.stall_seconds:g} seconds."
-            raise ProblemError("stalled", detail, headers={"Connection": "close"}) from None
+        message = await receive()
         if message["type"] == "http.disconnect":
             raise StoppedError
         chunks.append(message.get("body", b""))

@@ -9,26 +9,33 @@ CHECKS = 4  # in each `stall_seconds`
 
 
 class WatchedConnection(HttpToolsProtocol):
-    """Aborts a connection that neither reads its reply nor finishes its headers."""
+    """Aborts a connection that neither finishes its request nor reads its reply."""
 
     stall_seconds = 30.0
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        self._drains = 0
+        self._moves = 0
         self._check(None, 0)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._timer.cancel()
         super().connection_lost(exc)
 
+    def on_body(self, body: bytes) -> None:
+        self._moves += 1
+        super().on_body(body)
+
     def resume_writing(self) -> None:
-        self._drains += 1
+        self._moves += 1
         super().resume_writing()
 
     def _check(self, before: Any, idle_checks: int) -> None:
-        now = (self.cycle, self._drains, self.transport.get_write_buffer_size())
-        is_clients_turn = self.flow.write_paused or self.cycle is None or self.cycle.response_complete
+        cycle = self.cycle
+        now = (cycle, self._moves, self.transport.get_write_buffer_size())
+        is_clients_turn = (
+            self.flow.write_paused or cycle is None or cycle.more_body or cycle.response_complete
+        )
         idle_checks = idle_checks + 1 if is_clients_turn and now == before else 0
         self._timer = self.loop.call_later(self.stall_seconds / CHECKS, self._check, now, idle_checks)
         if idle_checks == CHECKS:

@@ -15,7 +15,7 @@ _LIMITS = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Cost:
     """All but `fixed` of it grows with `field`, now at `size`, so a refusal can say what would fit."""
 

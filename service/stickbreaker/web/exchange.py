@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from stickbreaker.core.work import StoppedError
@@ -37,8 +36,8 @@ class Operation:
     least_seconds: float = 0  # to read even a short body
 
 
-class Exchange(Response):
-    """Stands as FastAPI's response and does all the work, so that one scope holds the request's ticket."""
+class Exchange:
+    """An operation's ASGI application. One scope holds the request's ticket from its first byte to its last."""
 
     def __init__(self, operation: Operation) -> None:
         self.operation = operation

@@ -1,16 +1,14 @@
 """Declaring a job: from a function that plans it to a documented FastAPI route."""
 
 import inspect
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Annotated, Any, TypeVar, get_type_hints
+from typing import Annotated, Any, TypeVar, cast, get_type_hints
 
 from fastapi import Body, FastAPI, Form
 from fastapi.routing import APIRoute
 from pydantic import BaseModel
-from starlette.requests import Request
-from starlette.responses import Response
 
 from stickbreaker.formats import form_in, json_in
 from stickbreaker.formats.replies import ARROW, EVENTS, JSON, NDJSON, PNG, SVG
@@ -69,13 +67,6 @@ class Job:
         body = Form(media_type="multipart/form-data") if self.takes_file else Body()
         documented.__annotations__["request"] = Annotated[model, body]
 
-        class JobRoute(APIRoute):
-            def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-                async def handle(request: Request) -> Response:
-                    return Exchange(operation)
-
-                return handle
-
         summary, _, description = inspect.cleandoc(self.route.__doc__ or "").partition("\n\n")
         binary = {"schema": {"type": "string", "format": "binary"}}
         app.router.add_api_route(
@@ -90,8 +81,8 @@ class Job:
             response_model=self.reply,
             response_description="The answer, in the format that `Accept` asks for.",
             responses={200: {"content": dict.fromkeys(formats[1:], binary)}},
-            route_class_override=JobRoute,
         )
+        cast(APIRoute, app.routes[-1]).app = Exchange(operation)
 
 
 class Jobs:

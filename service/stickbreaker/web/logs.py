@@ -1,7 +1,9 @@
 """Logs: one JSON object a line, with the request's id and never the caller's data."""
 
 import logging
+import sys
 import traceback
+from contextlib import suppress
 from contextvars import ContextVar
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,21 +15,28 @@ logger = logging.getLogger("stickbreaker")
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
 
+def _line(level: str, message: str, **fields: Any) -> str:
+    line = {"time": datetime.now(UTC), "level": level, "message": message, "request_id": request_id.get()}
+    return orjson.dumps(line | fields).decode()
+
+
+def log_request(**fields: Any) -> None:
+    """Written directly, since a log record would take a tenth of a small request's time."""
+    if logger.isEnabledFor(logging.INFO):
+        with suppress(OSError):  # a closed log must not fail the request
+            sys.stdout.write(_line("info", "request", **fields) + "\n")
+            sys.stdout.flush()
+
+
 class JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        line = {
-            "time": datetime.fromtimestamp(record.created, UTC),
-            "level": record.levelname.lower(),
-            "message": record.getMessage().strip(),
-            "request_id": request_id.get(),
-            **getattr(record, "fields", {}),
-        }
+        line: dict[str, Any] = {}
         if record.exc_info and record.exc_info[0]:
             # An exception's message may quote the request, so only its type and its path are kept.
             frames = traceback.extract_tb(record.exc_info[2])
             line["error"] = record.exc_info[0].__name__
             line["trace"] = [f"{Path(frame.filename).name}:{frame.lineno} {frame.name}" for frame in frames]
-        return orjson.dumps(line).decode()
+        return _line(record.levelname.lower(), record.getMessage().strip(), **line)
 
 
 def log_failure(error: BaseException) -> None:

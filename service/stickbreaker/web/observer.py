@@ -1,13 +1,12 @@
 """The middleware that gives each request an id, a log line and its metrics."""
 
-import logging
 import os
 import re
 import time
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from stickbreaker.web.logs import log_failure, logger, request_id
+from stickbreaker.web.logs import log_failure, log_request, request_id
 from stickbreaker.web.metrics import Metrics
 from stickbreaker.web.problems import INTERNAL
 
@@ -57,9 +56,4 @@ class Observer:
     def _record(self, route: str, status: int, seconds: float, size: int) -> None:
         self.metrics.requests(route, status).inc()
         self.metrics.seconds(route).observe(seconds)
-        if logger.isEnabledFor(logging.INFO):
-            fields = {"route": route, "status": status, "seconds": round(seconds, 6), "reply_bytes": size}
-            # Built directly, since `logger.info` would walk the stack for a line number that is not shown.
-            record = logger.makeRecord(logger.name, logging.INFO, "", 0, "request", (), None)
-            record.fields = fields
-            logger.handle(record)
+        log_request(route=route, status=status, seconds=round(seconds, 6), reply_bytes=size)

@@ -5,7 +5,7 @@ from typing import Any
 from stickbreaker.schemas.service import Problem
 from stickbreaker.web.problems import KINDS, PROBLEM_JSON
 
-_REFUSALS = ("unreadable", "unauthorized", "not-acceptable", "stalled", "body-too-large", "invalid", "busy")
+_REFUSALS = ("unreadable", "unauthorized", "not-acceptable", "body-too-large", "invalid", "busy")
 _SCHEMAS = "#/components/schemas/"
 
 

@@ -22,7 +22,6 @@ KINDS = {
     "not-found": (404, "There is nothing at this path"),
     "method-not-allowed": (405, "This path does not take this method"),
     "not-acceptable": (406, "There is no such reply format"),
-    "stalled": (408, "The body stopped arriving"),
     "body-too-large": (413, "The body is too large"),
     "invalid": (422, "The request is not valid"),
     "over-limit": (422, "The request is too large"),

@@ -24,6 +24,7 @@ Result = TypeVar("Result")
 INLINE_SECONDS = 0.001
 SMALL_MEMORY = 16 * MIB  # requests that need no more may use a reserve, which large ones cannot take
 RESERVE = 1 / 8
+MEMORY_STEP = 2**16  # less than this is no more than a connection itself takes
 
 
 def _busy(reason: str) -> ProblemError:
@@ -79,10 +80,12 @@ class Ticket:
 
     def hold(self, memory: float) -> None:
         """Hold this much memory in all."""
-        self.require_room(memory)
-        self._scheduler.memory += int(memory) - self._memory
-        self._memory = int(memory)
-        self._scheduler.metrics.memory.set(self._scheduler.memory)
+        memory = int(memory) // MEMORY_STEP * MEMORY_STEP
+        if memory != self._memory:
+            self.require_room(memory)
+            self._scheduler.memory += memory - self._memory
+            self._memory = memory
+            self._scheduler.metrics.memory.set(self._scheduler.memory)
 
     def enter(self, lanes: list[Lane], seconds: float) -> None:
         """Choose where the next tasks run, or refuse if the queue there is full."""

@@ -10,7 +10,8 @@ from starlette.types import Send
 from stickbreaker.formats.replies import Part
 from stickbreaker.web.scheduler import Ticket
 
-CHUNK_BYTES = 2**21
+CHUNK_BYTES = 2**21  # holds a usual block
+LONE_CHUNK_BYTES = 2**19  # with one part at a time, short chunks let sending overlap encoding
 
 
 class Outlet:
@@ -30,13 +31,13 @@ class Outlet:
         await self._send({"type": "http.response.body", "body": chunk, "more_body": not is_last})
 
 
-def _take(part: Part) -> tuple[bytes, bool]:
+def _take(part: Part, enough: int) -> tuple[bytes, bool]:
     """The next chunk of a part, and whether the part has ended."""
     pieces, size = [], 0
     for piece in part:
         pieces.append(piece)
         size += len(piece)
-        if size >= CHUNK_BYTES:
+        if size >= enough:
             return b"".join(pieces), False
     return b"".join(pieces), True
 
@@ -44,9 +45,12 @@ def _take(part: Part) -> tuple[bytes, bool]:
 async def stream(parts: Iterator[Part], ahead: int, ticket: Ticket, outlet: Outlet) -> None:
     """Send the parts in order, computing `ahead` of them at once. Each holds at most one chunk in waiting."""
     window: deque[tuple[Part, asyncio.Future[tuple[bytes, bool]]]] = deque()
+    enough = CHUNK_BYTES if ahead > 1 else LONE_CHUNK_BYTES
 
     def refill() -> None:
-        window.extend((part, ticket.submit(_take, part)) for part in islice(parts, ahead - len(window)))
+        window.extend(
+            (part, ticket.submit(_take, part, enough)) for part in islice(parts, ahead - len(window))
+        )
 
     refill()
     if not window:
@@ -57,5 +61,5 @@ async def stream(parts: Iterator[Part], ahead: int, ticket: Ticket, outlet: Outl
         if has_ended:
             refill()
         else:
-            window.appendleft((part, ticket.submit(_take, part)))
+            window.appendleft((part, ticket.submit(_take, part, enough)))
         await outlet.write(chunk, is_last=not window)

@@ -50,7 +50,7 @@ def _block_ends(values: Floats, counts: Floats) -> Ints:
     squares = 0.0
     for index in range(low, high + 1):
         squares += counts[index] * values[index] ** 2
-    width = min(math.sqrt(squares) / 40, (values[high] - values[low]) / 24)
+    width = min(math.sqrt(squares) / 24, (values[high] - values[low]) / 12)
     ends = np.zeros(len(values) + 1, np.int64)
     n_blocks, start = 0, values[0]
     for index in range(1, len(values)):

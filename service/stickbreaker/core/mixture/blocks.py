@@ -16,18 +16,11 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from stickbreaker.core.arrays import Floats, Matrices, Matrix
-from stickbreaker.core.compiled import Function, kernel, step
+from stickbreaker.core.compiled import kernel, lean
 
 MatrixStack = Annotated[NDArray[np.float64], numba.float64[:, :, :, ::1]]
 
 ROUNDING = 1e-14  # a difference below this share of its terms is rounding error
-
-
-def lean(function: Function) -> Function:
-    """A step that allocates nothing, and so need not count references to the arrays it is lent."""
-    compiled = step(function)
-    compiled.targetoptions["_nrt"] = False  # type: ignore[attr-defined]
-    return compiled
 
 
 @lean

@@ -14,13 +14,13 @@ import math
 from numpy.random import Generator
 
 from stickbreaker.core.arrays import Labels, Matrices, Matrix
+from stickbreaker.core.compiled import lean
 from stickbreaker.core.mixture.blocks import (
     ROUNDING,
     add_outer,
     copy,
     draw_normal,
     draw_wishart,
-    lean,
     log_multigamma,
     squared_distance,
     whiten,

@@ -10,7 +10,7 @@ import math
 from numpy.random import Generator
 
 from stickbreaker.core.arrays import Floats, Ints
-from stickbreaker.core.mixture.blocks import lean
+from stickbreaker.core.compiled import lean
 from stickbreaker.core.mixture.conjugate import clear, draw_gaussian, log_predictive, update
 from stickbreaker.core.mixture.state import (
     EMPTY,

@@ -16,11 +16,11 @@ import numpy as np
 from numpy.random import Generator
 
 from stickbreaker.core.arrays import Matrices
+from stickbreaker.core.compiled import lean
 from stickbreaker.core.mixture.blocks import (
     add_gram,
     copy,
     draw_wishart,
-    lean,
     log_multigamma,
     squared_distance,
     whiten,

@@ -5,7 +5,8 @@ import math
 from numpy.random import Generator
 
 from stickbreaker.core.arrays import Matrices, Matrix
-from stickbreaker.core.mixture.blocks import lean, whiten_block
+from stickbreaker.core.compiled import lean
+from stickbreaker.core.mixture.blocks import whiten_block
 from stickbreaker.core.mixture.conjugate import clear, draw_gaussian
 from stickbreaker.core.mixture.gibbs import choose_slot
 from stickbreaker.core.mixture.state import (

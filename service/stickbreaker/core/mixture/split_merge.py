@@ -10,7 +10,7 @@ import math
 from numpy.random import Generator
 
 from stickbreaker.core.arrays import Ints, Labels
-from stickbreaker.core.mixture.blocks import lean
+from stickbreaker.core.compiled import lean
 from stickbreaker.core.mixture.conjugate import clear, log_evidence, log_predictive, pool, update
 from stickbreaker.core.mixture.state import (
     FIRST,

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from stickbreaker.core.arrays import Flags, Floats, Ints, Labels, Matrices, Matrix
-from stickbreaker.core.mixture.blocks import MatrixStack, lean
+from stickbreaker.core.compiled import lean
+from stickbreaker.core.mixture.blocks import MatrixStack
 
 EMPTY, LEFT, RIGHT, MERGED, FIRST = range(5)
 MAX_COMPONENTS = 250  # so that a slot fits in a byte

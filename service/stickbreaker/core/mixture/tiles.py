@@ -7,7 +7,7 @@ to the vector unit without reordering any sum, so the bits stay the same on ever
 import math
 
 from stickbreaker.core.arrays import Floats, Matrices, Matrix
-from stickbreaker.core.mixture.blocks import lean
+from stickbreaker.core.compiled import lean
 from stickbreaker.core.mixture.conjugate import log_student_constant
 
 LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2

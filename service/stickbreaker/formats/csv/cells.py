@@ -23,14 +23,19 @@ from stickbreaker.formats.csv.table import Table, flags, has
 NUMERIC_SHARE = (
     0.3  # a column with this share of numbers is a column of numbers, whose other cells are refused
 )
-SAMPLED = 5000
+SAMPLED = 1000
 
 
-def _present(table: Table, column: int) -> pa.ChunkedArray:
-    """The column, with null for a missing cell."""
-    cells = table.columns[column]
+def _present(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """With null for a missing cell."""
+    if pc.min(pc.binary_length(cells)).as_py() > max(map(len, MISSING)):
+        return cells
     is_missing = pc.or_(*(pc.equal(cells, word) for word in MISSING))
     return pc.if_else(is_missing, None, cells) if pc.any(is_missing).as_py() else cells
+
+
+def _spread(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    return cells.take(np.linspace(0, len(cells) - 1, min(len(cells), SAMPLED)).astype(np.int64))
 
 
 def _matches(cells: pa.ChunkedArray | pa.Array, pattern: str) -> Flags:
@@ -39,16 +44,15 @@ def _matches(cells: pa.ChunkedArray | pa.Array, pattern: str) -> Flags:
 
 def share_of_numbers(table: Table, column: int) -> float | None:
     """Judged from cells spread over the column. None if they are all missing."""
-    cells = _present(table, column).drop_null()
-    if not len(cells):
-        return None
-    sample = cells.take(np.linspace(0, len(cells) - 1, min(len(cells), SAMPLED)).astype(np.int64))
-    return float(_matches(sample, NUMBER_LIKE).mean())
+    sample = _present(_spread(cells := table.columns[column])).drop_null()
+    if len(sample) < 100:
+        sample = _spread(_present(cells).drop_null())
+    return float(_matches(sample, NUMBER_LIKE).mean()) if len(sample) else None
 
 
 def numbers(table: Table, column: int, mark: str | None) -> Floats:
     """NaN for a missing cell. `mark` is the decimal mark, if the caller named it."""
-    cells = _present(table, column)
+    cells = _present(table.columns[column])
     is_declared = mark is not None
     mark = mark or _decimal_mark(table, column, cells)
     if has(cells, other_mark(mark)):
@@ -75,8 +79,8 @@ def _cast(cells: pa.ChunkedArray, mark: str) -> pa.ChunkedArray | None:
 
 
 def _finite(table: Table, column: int, read: pa.ChunkedArray) -> Floats:
-    if (is_bad := flags(pc.fill_null(pc.invert(pc.is_finite(read)), False))).any():
-        raise _not_a_number(table, column, is_bad)
+    if not pc.all(is_finite := pc.is_finite(read), min_count=0).as_py():
+        raise _not_a_number(table, column, ~flags(is_finite.fill_null(True)))
     return np.array(read, float)
 
 
@@ -128,7 +132,7 @@ def counts(table: Table, column: int, mark: str | None) -> Floats:
 
 def labels(table: Table, column: int, most_bytes: int) -> tuple[Ints, pa.Array]:
     """Each row's place among the distinct labels, or -1 if it is missing; and those labels."""
-    cells = _present(table, column).combine_chunks()
+    cells = _present(table.columns[column]).combine_chunks()
     if (is_long := flags(pc.fill_null(pc.greater(pc.binary_length(cells), most_bytes), False))).any():
         raise table.fault(int(is_long.argmax()), column, f"is over the limit of {most_bytes:,} bytes.")
     coded = cells.dictionary_encode()
@@ -148,7 +152,7 @@ def is_row_number(table: Table, column: int) -> bool:
     is_so_named = name is not None and re.fullmatch(
         r"unnamed: \d+|#|id|idx|index|no\.?|nr\.?|row.?(n[a-z]*|id)?|", name
     )
-    if not (is_so_named or column == 0) or (read := _cast(_present(table, column), ".")) is None:
+    if not (is_so_named or column == 0) or (read := _cast(_present(table.columns[column]), ".")) is None:
         return False
     values = np.asarray(read)
     if is_so_named and (name or column == 0):

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 from pyarrow import csv as arrow_csv
 
 from stickbreaker.core.arrays import Flags, Ints
@@ -65,10 +66,13 @@ def flags(booleans: pa.ChunkedArray | pa.Array) -> Flags:
     return np.asarray(booleans, bool)
 
 
+def _bytes_of(cells: pa.ChunkedArray) -> list[NDArray[np.int8]]:
+    """A column's text, to be searched at once, which is far quicker than cell by cell."""
+    return [np.frombuffer(text, np.int8) for chunk in cells.chunks if (text := chunk.buffers()[2])]
+
+
 def has(cells: pa.ChunkedArray, character: str) -> bool:
-    """Searches the column's bytes at once, which is far quicker than cell by cell."""
-    buffers = (chunk.buffers()[2] for chunk in cells.chunks)
-    return any(buffer is not None and character.encode() in buffer.to_pybytes() for buffer in buffers)
+    return any((text == ord(character)).any() for text in _bytes_of(cells))
 
 
 def _text_of(data: bytes) -> str:
@@ -106,6 +110,8 @@ def read_table(data: bytes, hints: Hints, limits: Limits) -> Table:
     given = layout.header.cells if layout.header else [""] * width
     names = [as_typed(name) or f"column {number}" for number, name in enumerate(given, 1)]
     table = Table(layout, names, columns, raw, np.flatnonzero(is_filled), first_line, dropped)
+    if not len(table):
+        raise InputError("file", "The file has no rows of data.")
     check_limit(limits, "max_observations", len(table), "file", " rows")
     if b'"' in data and any(has(cells, end) for cells in raw.columns for end in "\r\n"):
         _refuse_stray_quotes(body, layout.separator, first_line)
@@ -165,6 +171,8 @@ def _parse(data: pa.Buffer, separator: str, width: int, first_line: int) -> tupl
 
 def _trimmed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """Arrow takes a quote after a space, as in `a, "b"`, for text, so those are removed here."""
+    if all(text.min() > ord(" ") for text in _bytes_of(cells)):  # no space, and nothing beyond ASCII
+        return cells
     trimmed = pc.utf8_trim_whitespace(cells)
     if trimmed.nbytes == cells.nbytes:
         return trimmed
