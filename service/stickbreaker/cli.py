@@ -67,8 +67,9 @@ def main() -> None:
 def serve(settings: Settings) -> None:
     # Jobs have their own threads. These libraries would each start one for every core of the host.
     os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS=str(settings.limits.threads))
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # its own pool keeps what it has freed
     if sys.stderr.isatty():
-        print("Loading kernels. The first start compiles them, which takes a minute.", file=sys.stderr)
+        print("Loading kernels. The first start compiles them, in about half a minute.", file=sys.stderr)
     with ExitStack() as stack:
         if settings.workers > 1:
             importlib.import_module("stickbreaker.app")  # compile once, not in every worker

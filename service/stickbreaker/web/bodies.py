@@ -1,5 +1,6 @@
 """Receiving a body within the limits, and turning it into a validated request."""
 
+import io
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -17,16 +18,16 @@ async def receive_body(receive: Receive, declared: int, ticket: Ticket, limits: 
     """Memory is held as bytes arrive, so a client cannot take any by declaring a length."""
     _require_within(declared, limits)
     ticket.require_room(2 * declared)
-    chunks, size, more = [], 0, True
+    body, more = io.BytesIO(), True
     while more:
         message = await receive()
         if message["type"] == "http.disconnect":
             raise StoppedError
-        chunks.append(message.get("body", b""))
-        size, more = size + len(chunks[-1]), message.get("more_body", False)
-        _require_within(size, limits)
-        ticket.hold(2 * size)  # the chunks, and their join
-    return b"".join(chunks)
+        body.write(message.get("body", b""))
+        more = message.get("more_body", False)
+        _require_within(body.tell(), limits)
+        ticket.hold(2 * body.tell())  # with room to grow, and a start on what parsing will take
+    return body.getvalue()
 
 
 def _require_within(size: int, limits: Limits) -> None:
