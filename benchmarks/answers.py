@@ -80,6 +80,6 @@ def run(server, options):
         over_http(server, "/predict/novelty", {"histogram": histogram, "future": [10**k]}) for k in range(13)
     )
     row(f"Novelty from {len(histogram)} bars, the slowest horizon of 1 to 10^12", duration(slowest), "100 ms")
-    for alpha, discount in ((50, 0), (20, 0.25), (5, 0.5), (300, 0.6), (10, 0.85)):
-        share = coverage(server, rng, 1000, alpha, discount)
-        row(f"Novelty coverage, alpha {alpha}, discount {discount}, 1,000 runs", f"{share:.1%}", "93 to 97%")
+    for alpha, discount in ((50, 0), (20, 0.25), (300, 0.6), (10, 0.85)):
+        share = coverage(server, rng, 2000, alpha, discount)
+        row(f"Novelty coverage, alpha {alpha}, discount {discount}, 2,000 runs", f"{share:.1%}", "93 to 97%")

@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from stickbreaker.core import distributions as families
+from stickbreaker.core import families
 from stickbreaker.core.composite import Categorical, Component, mix
 from stickbreaker.core.dirichlet import beta_quantile
 from stickbreaker.core.streams import stream
+from stickbreaker.core.vectors import MultivariateNormal
 from tests.laws import assert_distributed, assert_follows, assert_mean
 
 CONTINUOUS = [
@@ -21,7 +22,7 @@ CONTINUOUS = [
     (families.StudentT(3, 1, 2), stats.t(3, 1, 2)),
 ]
 POISSON = (families.Poisson(3.5), stats.poisson(3.5))
-VECTORS = families.MultivariateNormal(np.array([1.0, -2.0]), np.array([[4.0, 1.2], [1.2, 1.0]]))
+VECTORS = MultivariateNormal(np.array([1.0, -2.0]), np.array([[4.0, 1.2], [1.2, 1.0]]))
 LETTERS = Categorical(np.array(["a", "b", "c"], object), np.array([0.25, 0.0, 0.75]))
 MIXED = mix([Component(1, families.Normal()), Component(3, families.Gamma(2.0))])
 

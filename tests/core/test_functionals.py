@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from stickbreaker.core.composite import Categorical, Component, mix
-from stickbreaker.core.distributions import Normal, Poisson, StudentT, Unseen
+from stickbreaker.core.distributions import Unseen
+from stickbreaker.core.families import Normal, Poisson, StudentT
 from stickbreaker.core.functionals import pooling
 from stickbreaker.core.functionals.estimate import Simulator
 from stickbreaker.core.functionals.statistics import observe, parse_statistic

@@ -9,8 +9,8 @@ import pytest
 from scipy import stats
 
 from stickbreaker.core.composite import Categorical
-from stickbreaker.core.distributions import Normal, Uniform
 from stickbreaker.core.draws import Draws
+from stickbreaker.core.families import Normal, Uniform
 from stickbreaker.core.marginal import by_edges
 from stickbreaker.core.posterior import PosteriorMeasures, update
 from stickbreaker.core.predictive import Futures

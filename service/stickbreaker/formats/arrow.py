@@ -38,7 +38,7 @@ def encode(block: Block, *, with_schema: bool) -> Iterator[bytes]:
     writer = pa.ipc.new_stream(written := _Pieces(), batch.schema)
     writer.write_batch(batch)
     skipped = 0 if with_schema else batch.schema.serialize().size  # every writer starts with the schema
-    for piece in map(memoryview, written):
+    for piece in (memoryview(buffer) for buffer in written):
         for start in range(min(skipped, len(piece)), len(piece), PIECE_BYTES):
             yield piece[start : start + PIECE_BYTES]  # type: ignore[misc]
         skipped = max(0, skipped - len(piece))

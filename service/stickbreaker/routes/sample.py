@@ -3,7 +3,7 @@
 from functools import partial
 
 from stickbreaker.core import marginal
-from stickbreaker.core.distributions import Normal
+from stickbreaker.core.families import Normal
 from stickbreaker.core.restaurant import Restaurant
 from stickbreaker.core.sticks import DEFAULT_TOLERANCE, Sticks
 from stickbreaker.core.urn import Urn

@@ -9,8 +9,8 @@ import numpy as np
 from pydantic import BeforeValidator, Field, PositiveFloat, ValidateAs, ValidationInfo
 from typing_extensions import TypeAliasType
 
-from stickbreaker.core import composite, distributions
-from stickbreaker.core.distributions import Distribution
+from stickbreaker.core import composite, families, vectors
+from stickbreaker.core.distributions import Distribution, Unseen
 from stickbreaker.core.errors import InputError
 from stickbreaker.schemas.arrays import Numbers, Rows, Values, Weights
 from stickbreaker.schemas.model import Request, check_limit, limited, limits_of
@@ -26,48 +26,48 @@ class Family(Request):
 
 
 class NormalBase(Family):
-    family = distributions.Normal
+    family = families.Normal
     type: Literal["normal"]
     mean: float = 0.0
     std: PositiveFloat = 1.0
 
 
 class UniformBase(Family):
-    family = distributions.Uniform
+    family = families.Uniform
     type: Literal["uniform"]
     low: float = 0.0
     high: float = 1.0
 
 
 class ExponentialBase(Family):
-    family = distributions.Exponential
+    family = families.Exponential
     type: Literal["exponential"]
     rate: PositiveFloat = 1.0
 
 
 class GammaBase(Family):
-    family = distributions.Gamma
+    family = families.Gamma
     type: Literal["gamma"]
     shape: Shape
     rate: PositiveFloat = 1.0
 
 
 class BetaBase(Family):
-    family = distributions.Beta
+    family = families.Beta
     type: Literal["beta"]
     a: Shape
     b: Shape
 
 
 class LognormalBase(Family):
-    family = distributions.Lognormal
+    family = families.Lognormal
     type: Literal["lognormal"]
     log_mean: float = 0.0
     log_std: PositiveFloat = 1.0
 
 
 class StudentTBase(Family):
-    family = distributions.StudentT
+    family = families.StudentT
     type: Literal["student_t"]
     df: Shape
     loc: float = 0.0
@@ -75,13 +75,13 @@ class StudentTBase(Family):
 
 
 class PoissonBase(Family):
-    family = distributions.Poisson
+    family = families.Poisson
     type: Literal["poisson"]
     rate: Shape
 
 
 class MultivariateNormalBase(Family):
-    family = distributions.MultivariateNormal
+    family = vectors.MultivariateNormal
     type: Literal["multivariate_normal"]
     mean: Annotated[Numbers, limited("max_columns")]
     covariance: Annotated[Rows, limited("max_columns")]
@@ -90,7 +90,7 @@ class MultivariateNormalBase(Family):
 class UnseenBase(Family):
     """Values that have no name yet and never repeat: for open-ended categories."""
 
-    family = distributions.Unseen
+    family = Unseen
     type: Literal["unseen"]
 
 

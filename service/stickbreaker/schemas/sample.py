@@ -5,7 +5,8 @@ from typing import Annotated, Self
 from pydantic import Field, ValidationInfo, model_validator
 
 from stickbreaker.core.composite import require_values
-from stickbreaker.core.distributions import Distribution, Normal
+from stickbreaker.core.distributions import Distribution
+from stickbreaker.core.families import Normal
 from stickbreaker.core.sticks import default_tolerance
 from stickbreaker.schemas.arrays import ValueList
 from stickbreaker.schemas.bases import Base

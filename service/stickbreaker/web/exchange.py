@@ -37,7 +37,7 @@ class Operation:
 
 
 class Exchange:
-    """An operation's ASGI application. One scope holds the request's ticket from its first byte to its last."""
+    """An operation's ASGI application. It holds a request's ticket from the first byte to the last."""
 
     def __init__(self, operation: Operation) -> None:
         self.operation = operation

@@ -21,7 +21,7 @@ from stickbreaker.core.values import Tally
 
 
 def quantile_variates(posterior: Posterior) -> float:
-    """The work of one simulation, counted in variates. Off the atoms, it takes 64 values of the base's CDF."""
+    """The work of one simulation, in variates. Off the atoms, it takes 64 values of the base's CDF."""
     if posterior.rest is None:
         return 2
     off_atoms = posterior.rest_alpha / posterior.alpha

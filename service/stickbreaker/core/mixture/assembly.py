@@ -21,7 +21,7 @@ def draws_that_fit(draws: list[Draw], n_stray_clusters: int, shape: Shape) -> in
     terms = np.cumsum([len(draw.weights) + n_stray_clusters for draw in draws])
     small = np.count_nonzero(8 * terms * (shape.entries + 2) <= MODEL_BYTES)
     quick = np.count_nonzero(terms * density_seconds(shape.blocks, shape.width) <= ROW_SECONDS)
-    return int(max(1, min(small, max(quick, FEWEST_DRAWS))))
+    return max(1, min(int(small), max(int(quick), FEWEST_DRAWS)))
 
 
 def assemble(draws: list[Draw], clusters: list[Ints], prepared: Prepared, shape: Shape, work: Work) -> Model:

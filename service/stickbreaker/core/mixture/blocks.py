@@ -8,7 +8,7 @@ The *whitener* of a matrix S is the lower-triangular W with W S W' = I, that is 
 """
 
 import math
-from typing import Annotated
+from typing import Annotated, Any
 
 import numba
 import numpy as np
@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from stickbreaker.core.arrays import Floats, Matrices, Matrix
 from stickbreaker.core.compiled import kernel, lean
 
-MatrixStack = Annotated[NDArray[np.float64], numba.float64[:, :, :, ::1]]
+MatrixStack = Annotated[NDArray[np.floating[Any]], numba.float64[:, :, :, ::1]]
 
 ROUNDING = 1e-14  # a difference below this share of its terms is rounding error
 

@@ -72,7 +72,7 @@ class Chain:
         """Settle on a subsample, where sweeps are cheap, then seat ever more rows until all are in."""
         everyone = self.state.rows
         for stage, (n, sweeps) in enumerate(self.shape.warm_up()):
-            self.state = self.state._replace(rows=Rows(*(part[:n] for part in everyone)))
+            self.state = self.state._replace(rows=Rows._make(part[:n] for part in everyone))
             if stage == 0:
                 self._scatter()
                 self._anneal()
@@ -110,7 +110,7 @@ class Chain:
         masses = np.maximum(self.rng.standard_gamma(shapes), 1e-200)  # a tiny shape can underflow
         numbers = np.zeros(len(posteriors.sizes), np.uint8)
         numbers[slots] = np.arange(len(slots))
-        occupied = Gaussians(*(part[slots] for part in gaussians))
+        occupied = Gaussians._make(part[slots] for part in gaussians)
         base = self.prior._replace(scale=self.prior.scale.copy())
         return Draw(numbers[rows.assignments], masses / masses.sum(), occupied, base)
 

@@ -93,7 +93,7 @@ class Mixture:
 
     def memory(self) -> float:
         """An estimate of the peak, in bytes."""
-        shape, columns = self.shape, self.data.shape[1]
+        shape, columns = self.shape, int(self.data.shape[1])
         matrices = 24 * min(shape.n + 4, MAX_COMPONENTS) * columns * (shape.width + 1)
         chain = 24 * shape.n + matrices + 3000 * columns + 200 * self.schedule.sweeps
         chain += self.data.nbytes * (shape.incomplete > 0) + 2 * shape.n

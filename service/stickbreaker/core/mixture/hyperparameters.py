@@ -143,4 +143,4 @@ def _log_df_density(
     log_prior = -((math.log((df - width - 1) / (width + DF_EXTRA)) / DF_SPREAD) ** 2) / 2
     gammas = log_multigamma(pooled_df / 2, width) - count * log_multigamma(df / 2, width)
     determinants = df * log_roots + pooled_df * _whiten_scale_rate(df, precisions, spare, whitener)
-    return log_prior + blocks * (gammas - prior_df * width / 2 * math.log(df)) + determinants
+    return float(log_prior + blocks * (gammas - prior_df * width / 2 * math.log(df)) + determinants)

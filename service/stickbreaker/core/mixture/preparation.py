@@ -83,10 +83,10 @@ def prepare(data: Matrix, work: Work) -> Prepared:
     for column in values.T:
         work.check()
         present = ~np.isnan(column)
-        column[present] = _spread_ties(rng, column[present], on_grid)
+        column[present] = _spread_ties(rng, column[present], bool(on_grid))
         column += FINEST * rng.standard_normal(len(column))  # collinear columns get some thickness
     work.check()
-    blurred = values + _blur(values, distinct) * rng.standard_normal(values.shape)
+    blurred = values + _blur(values, int(distinct)) * rng.standard_normal(values.shape)
     work.check()
 
     strays = np.full(len(data), -1)
@@ -164,7 +164,7 @@ def _find_strays(data: Matrix, work: Work) -> Flags:
                     column > high + STRAY_GAP * (high - low)
                 )
     exceptional = stray.sum() <= min(MAX_STRAY_CLUSTERS, len(data) / 5)
-    return stray & exceptional & ~np.isnan(data[~stray]).all(axis=0).any()
+    return stray & bool(exceptional and not np.isnan(data[~stray]).all(axis=0).any())
 
 
 def _group_strays(points: Matrix) -> tuple[Ints, Matrix]:

@@ -58,7 +58,7 @@ def scoring_seconds(model: Model, data: Matrix) -> float:
     """An estimate, for one core. Each pattern of missing cells needs its own marginal law and tails."""
     terms, incomplete = model.terms, np.isnan(data).any(axis=1)
     n_patterns = len(np.unique(_pattern_keys(data[incomplete])))
-    marginal = 1e-3 + 1e-9 * terms.whiteners.size * (10 + terms.means.shape[2])
+    marginal: float = 1e-3 + 1e-9 * terms.whiteners.size * (10 + terms.means.shape[2])
     return (len(data) + n_patterns * PATTERN_SIMULATIONS) * row_seconds(terms) + n_patterns * marginal
 
 
@@ -78,7 +78,7 @@ def _patterns(data: Matrix) -> list[tuple[Flags, Ints]]:
 
 def row_seconds(terms: Terms) -> float:
     _, blocks, width = terms.means.shape
-    return len(terms.weights) * density_seconds(blocks, width) + len(terms.dfs) * (30 + blocks) * 1e-9
+    return len(terms.weights) * density_seconds(blocks, width) + len(terms.dfs) * (30 + int(blocks)) * 1e-9
 
 
 def simulate_tails(terms: Terms, simulations: int, work: Work) -> Tails:

@@ -55,8 +55,11 @@ def _midway_density(pair: tuple[Matrices, Matrices], sizes: tuple[int, int], sca
     direction = (whitener * (whitener * gap[:, None]).sum(axis=2, keepdims=True)).sum(axis=1)
     length = (gap * direction).sum()
     places = length * np.array([[0], [0.5], [1]])
-    near_first, midway, near_second = sum(
-        size * (np.abs(((rows - start) * direction).sum(axis=(1, 2)) - places) < WINDOW * length).mean(axis=1)
-        for rows, size in zip(pair, sizes, strict=True)
+    near_first, midway, near_second = np.add.reduce(
+        [
+            size
+            * (np.abs(((rows - start) * direction).sum(axis=(1, 2)) - places) < WINDOW * length).mean(axis=1)
+            for rows, size in zip(pair, sizes, strict=True)
+        ]
     )
     return float(2 * midway / (near_first + near_second + 1))

@@ -76,7 +76,7 @@ def _first_of_table(rows: list[Row]) -> int:
 
 
 def _is_note(row: Row, below: list[Row]) -> bool:
-    """A line such as `Exported:,2024`, known by a line of names that follows: a fuller one, or one set apart."""
+    """A line such as `Exported:,2024`, known by a later line of names that is fuller, or set apart."""
     is_prose = row.has_number or any(" " in cell.removeprefix("# ") for cell in row.cells)
     for names, data in pairwise(below):
         if names.has_number or any(map(_NO_NAME.fullmatch, names.cells)) or not data.has_number:

@@ -91,7 +91,7 @@ def _rows(head: str, separator: str, is_cut: bool) -> list[Row]:
 
 
 def _rank(rows: list[Row]) -> tuple[int, int] | None:
-    """Lower for a table that starts sooner, and then for one that more rows fit. None if there is no table."""
+    """Lower for a table that starts sooner, then for one that more rows fit. None if there is none."""
     widths = [len(row.cells) for row in rows]
     if rows and (width := usual_width(rows)) > 1:
         start = next((index for index in range(len(rows)) if set(widths[index : index + 2]) == {width}), -1)
