@@ -290,3 +290,10 @@ def test_a_column_with_one_bad_number_is_never_left_out_of_a_fit(api):
 def test_what_is_read_as_typed_but_looks_wrong_is_pointed_out(api):
     assert read(api, "/mixture/fit", "x,y\n1.5,\n3,\n4,\n")["warnings"][0]["code"] == "empty_column"
     assert read(api, "/posterior/compare", CLEAN + "NEW,3\n")["warnings"][0]["code"] == "similar_names"
+
+
+def test_a_file_with_no_header_gives_a_model_with_no_names(api):
+    reply = read(api, "/mixture/fit", LONE, seed=1)
+    files = {"file": saved(enumerate(VALUES)), "model": json.dumps(reply)}
+    scores = api.checked("/mixture/predict/csv", api.post("/mixture/predict/csv", files=files))
+    assert without_source(scores) == api.job("/mixture/predict", model=reply["model"], data=VALUES)

@@ -4,6 +4,7 @@ import json
 import signal
 import socket
 import threading
+import time
 from contextlib import ExitStack, contextmanager
 
 import httpx2 as httpx
@@ -107,6 +108,14 @@ def test_stalled_clients_are_dropped():
             silent.sendall(b"POST /sample/crp HTT")
             assert silent.recv(1) == b""
         eventually(lambda: is_idle(server))
+
+
+def test_a_slow_but_steady_reader_is_kept():
+    with serve("--stall-seconds", "1") as server, waiting(server, *LONG_REPLY) as reader:
+        for _ in range(30):  # in all, less than the kernel had buffered at the start
+            assert reader.recv(2**16, socket.MSG_WAITALL)
+            time.sleep(0.1)
+        assert server.metric("requests_in_flight") == 2
 
 
 def test_sigterm_lets_a_reply_finish():

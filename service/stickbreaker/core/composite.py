@@ -141,14 +141,14 @@ class Mixture(Distribution):
     def moments(self) -> tuple[float, float]:
         """Of a mixture with no categorical component, by the law of total variance."""
         parts = [(part.weight, *part.distribution.moments) for part in self.components]
-        mean = sum(weight * own for weight, own, _ in parts)
+        mean = float(np.sum([weight * own for weight, own, _ in parts]))
         return mean, math.hypot(
             *(math.sqrt(weight) * math.hypot(std, own - mean) for weight, own, std in parts)
         )
 
     @property
     def cdf_seconds(self) -> float:
-        return sum(part.distribution.cdf_seconds for part in self.components)
+        return math.fsum(part.distribution.cdf_seconds for part in self.components)
 
     @property
     def tail_index(self) -> float:

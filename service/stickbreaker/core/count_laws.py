@@ -13,11 +13,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from stickbreaker.core.arrays import Floats
+from stickbreaker.core.arrays import Floats, Ints
 from stickbreaker.core.cluster_counts import Room, advance, mean_new, variance_new
 from stickbreaker.core.work import Work
 
-EXACT_CELLS = 4e7  # updates of a probability that one interval may spend: about 15 ms
+CELL_SECONDS = 5e-10  # one update of one probability
+EXACT_CELLS = 4e7  # what one interval may spend
 STEPS_AT_ONCE = 2000
 HEAD_STEPS = 1500
 LEFT_OUT = 1e-12
@@ -29,7 +30,7 @@ class ExactLaw:
     probabilities: Floats
 
     @property
-    def support(self) -> np.ndarray:
+    def support(self) -> Ints:
         return self.least + np.arange(len(self.probabilities))
 
     def trimmed(self) -> "ExactLaw":
@@ -73,6 +74,7 @@ def interval(rooms: list[Room], weights: Floats, m: int, level: float, work: Wor
 
 
 def approximate_cdf(rooms: list[Room], weights: Floats, m: int, work: Work) -> Callable[[int], float]:
+    work.check()
     opened = np.zeros(len(rooms))
     if len(rooms) == 1:  # the budget goes on the first customers, who set the law's shape
         steps = min(m // 2, HEAD_STEPS)

@@ -7,6 +7,7 @@ import numpy as np
 
 from stickbreaker.core import count_laws
 from stickbreaker.core.abundances import Abundances, ParameterGrid, maximum_likelihood, parameter_posterior
+from stickbreaker.core.arrays import Floats
 from stickbreaker.core.cluster_counts import Room, log_new_probability, mean_new, room_after
 from stickbreaker.core.errors import Caveat
 from stickbreaker.core.work import Work
@@ -72,5 +73,13 @@ def learn(data: Abundances, alpha: float | None, discount: float | None, work: W
     return Discovery(data, alpha, discount, grid, [Caveat("boundary_fit", message)])
 
 
-def _median(values: np.ndarray, weights: np.ndarray) -> float:
+def seconds_to_forecast(data: Abundances, horizons: list[int], *, is_fitted: bool) -> float:
+    """An estimate. With known parameters, a short horizon costs only its exact law."""
+    most = count_laws.EXACT_CELLS
+    cells = sum(most if is_fitted else min(most, future * future / 2) for future in horizons)
+    fitting = 0.01 + 4e-5 * len(data.times) if is_fitted else 2e-7 * len(data.times)
+    return fitting + 1e-4 * len(horizons) + count_laws.CELL_SECONDS * cells
+
+
+def _median(values: Floats, weights: Floats) -> float:
     return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))

@@ -52,6 +52,9 @@ class Posterior:
     def base_tail_index(self) -> float:
         return self.rest.tail_index if self.rest else math.inf
 
+    def tails_seconds(self, points: Floats) -> float:
+        return 2 * len(points) * self.base.cdf_seconds
+
     def tails(self, points: Floats) -> tuple[Floats, Floats]:
         """The mean of G at or below, and above, each point."""
         if not len(points):
@@ -85,7 +88,7 @@ def update(alpha: float, base: Distribution, data: Tally, discount: float = 0.0)
             rest.append(part)
     if len(values) > 1:
         atoms = tally(join(*values), np.concatenate(concentrations))
-    rest_alpha = alpha * sum(part.weight for part in rest) + discount * len(data.values)
+    rest_alpha = alpha * math.fsum(part.weight for part in rest) + discount * len(data.values)
     return Posterior(alpha + data.n, atoms, rest_alpha, mix(rest) if rest else None, discount)
 
 

@@ -141,7 +141,7 @@ def _scatter(
     title: str,
 ) -> tuple["Axes", list[int]]:
     shown = [cluster for cluster in clusters[:MOST_CLUSTERS] if cluster.weight > 0.005 and cluster.size != 1]
-    pair = _most_telling_pair(shown) if len(shown) > 1 else [0, 1]
+    pair = _most_telling_pair(shown) if len(shown) > 1 else _first_varying_pair(data)
     which = f", on 2 of {data.shape[1]} columns" if data.shape[1] > 2 else ""
     axes = canvas.axes(f"{title}{which}", *(_name(names, column) for column in pair))
     _points(axes, data[:, pair], labels)
@@ -173,6 +173,11 @@ def _scatter(
 def _shape(covariance: Matrix) -> tuple[Floats, float]:
     spreads = np.sqrt(np.maximum(covariance.diagonal(), 1e-300))
     return spreads, float(np.clip(covariance[0, 1] / spreads[0] / spreads[1], -0.999999, 0.999999))
+
+
+def _first_varying_pair(data: Matrix) -> list[int]:
+    is_flat = ~(np.fmax.reduce(data) > np.fmin.reduce(data))
+    return sorted(np.argsort(is_flat, kind="stable")[:2].tolist())
 
 
 def _most_telling_pair(clusters: list[Cluster]) -> list[int]:

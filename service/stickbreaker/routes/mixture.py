@@ -75,7 +75,8 @@ def mixture_fit_csv(form: MixtureFitForm, upload: Upload) -> Plan:
     """
     file = upload.read(*form.columns or ())
     data = file.matrix("columns", form.columns)
-    return mixture_fit(upload.request(MixtureFitRequest, data=data, columns=file.source["columns"]))
+    names = file.source["columns"] if file.table.layout.header else None
+    return mixture_fit(upload.request(MixtureFitRequest, data=data, columns=names))
 
 
 @jobs.post_file("/mixture/predict/csv", MixturePredictFileReply)

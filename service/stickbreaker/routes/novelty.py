@@ -41,13 +41,11 @@ def prior_clusters(request: ClustersRequest) -> Plan:
     room, is_exact = room_after(1, 1, alpha, discount), n <= EXACT_UP_TO  # the first customer is seated
 
     def answer(work: Work) -> Answer:
-        law = count_laws.exact_law(room, n - 1, work) if is_exact else None
-        ends = (
-            law.interval(request.level)
-            if law
-            else count_laws.interval([room], np.ones(1), n - 1, request.level, work)
-        )
-        listed = law and law.trimmed()
+        if is_exact:
+            law = count_laws.exact_law(room, n - 1, work)
+            ends, listed = law.interval(request.level), law.trimmed()
+        else:
+            ends, listed = count_laws.interval([room], np.ones(1), n - 1, request.level, work), None
         fields = {
             "alpha": alpha,
             "discount": discount,
@@ -60,7 +58,10 @@ def prior_clusters(request: ClustersRequest) -> Plan:
         }
         return Answer(fields, partial(plots.table_count, n, room, fields, request.level))
 
-    return Plan(answer, Cost(seconds=5e-10 * count_laws.exact_cells(room, n - 1) if is_exact else 0.04))
+    return Plan(
+        answer,
+        Cost(seconds=count_laws.CELL_SECONDS * count_laws.exact_cells(room, n - 1) if is_exact else 0.04),
+    )
 
 
 @jobs.post("/predict/novelty", NoveltyReply)
@@ -75,7 +76,7 @@ def predict_novelty(request: NoveltyRequest) -> Plan:
 
     def answer(work: Work) -> Answer:
         discovery = novelty.learn(data, request.alpha, request.discount, work)
-        forecasts = work.map(lambda future: discovery.forecast(future, request.level, work), horizons)
+        forecasts = [discovery.forecast(future, request.level, work) for future in horizons]
         fields = {
             "n": data.n,
             "kinds": data.k,
@@ -88,8 +89,8 @@ def predict_novelty(request: NoveltyRequest) -> Plan:
         }
         return Answer(fields, partial(plots.discovery_curve, discovery, forecasts, request.level))
 
-    bars = len(data.times)
-    return Plan(answer, Cost(0.015 * (1 + len(horizons)) + 4e-5 * bars, memory=64 * bars))
+    seconds = novelty.seconds_to_forecast(data, horizons, is_fitted=None in (request.alpha, request.discount))
+    return Plan(answer, Cost(seconds, memory=64 * len(data.times)))
 
 
 @jobs.post_file("/predict/novelty/csv", NoveltyFileReply)

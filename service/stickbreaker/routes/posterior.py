@@ -52,9 +52,7 @@ def posterior(request: PosteriorRequest, limits: Limits) -> Plan:
         }
         return Answer(fields, partial(plots.band, learned, prior, data, request.level))
 
-    cost = cost_of_cells(len(at), 2 * len(at) * learned.base.cdf_seconds) + cost_of_values(
-        learned.atoms.values
-    )
+    cost = cost_of_values(learned.atoms.values) + cost_of_cells(len(at), learned.tails_seconds(at))
     if cells:
         cost += cost_of_cells(len(cells.labels), cells.seconds)
     return Plan(answer, cost, request.draws_of(PosteriorMeasures(learned, request.tolerance)))
@@ -87,7 +85,5 @@ def predict(request: PredictRequest) -> Plan:
         return Answer(fields, partial(plots.next_value, learned, probabilities, new_probability))
 
     draws = Draws(Futures(learned, request.steps), request.seed, request.first_draw, count)
-    seconds = 2 * len(at) * learned.base.cdf_seconds + (
-        pmf_seconds(learned.rest, known) if learned.rest else 0
-    )
+    seconds = learned.tails_seconds(at) + (pmf_seconds(learned.rest, known) if learned.rest else 0)
     return Plan(answer, Cost(seconds) + cost_of_values(known), draws)

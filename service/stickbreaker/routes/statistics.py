@@ -36,13 +36,8 @@ def _cost(samples: list[Sample], statistics: list[Statistic], simulations: int) 
     batch = max(*variates, min(BATCH_VARIATES, simulations * max(variates)))
     seconds = sum(sample.preparing_seconds(statistic) for sample in samples for statistic in statistics)
     preparing = Cost(seconds, 32 * (batch + values))
-    return preparing + Cost(
-        VARIATE_SECONDS * simulations * sum(variates),
-        8 * simulations * (len(samples) + 8),
-        0,
-        "simulations",
-        simulations,
-    )
+    seconds, memory = VARIATE_SECONDS * simulations * sum(variates), 8 * simulations * (len(samples) + 8)
+    return preparing + Cost(seconds, memory, field="simulations", size=simulations)
 
 
 @jobs.post("/posterior/statistics", StatisticsReply)

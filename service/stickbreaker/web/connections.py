@@ -1,6 +1,10 @@
 """Dropping stalled clients, which ASGI gives an application no way to do."""
 
 import asyncio
+import fcntl
+import termios
+from array import array
+from contextlib import suppress
 from typing import Any
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
@@ -30,9 +34,16 @@ class WatchedConnection(HttpToolsProtocol):
         self._moves += 1
         super().resume_writing()
 
+    def _unread_bytes(self) -> int:
+        """Ours and the kernel's, since a slow reader can spend minutes on the kernel's megabytes alone."""
+        queued = array("i", [0])
+        with suppress(OSError, ValueError):  # a closed socket, or a system that does not tell
+            fcntl.ioctl(self.transport.get_extra_info("socket"), termios.TIOCOUTQ, queued)
+        return self.transport.get_write_buffer_size() + queued[0]
+
     def _check(self, before: Any, idle_checks: int) -> None:
         cycle = self.cycle
-        now = (cycle, self._moves, self.transport.get_write_buffer_size())
+        now = (cycle, self._moves, self._unread_bytes())
         is_clients_turn = (
             self.flow.write_paused or cycle is None or cycle.more_body or cycle.response_complete
         )

@@ -15,15 +15,14 @@ from stickbreaker.settings import MIB, Limits
 from stickbreaker.web import negotiation
 from stickbreaker.web.bodies import receive_body
 from stickbreaker.web.cost import Cost, blocks_ahead, cost_of_draws
-from stickbreaker.web.logs import log_failure
+from stickbreaker.web.events import report_progress
 from stickbreaker.web.plan import Plan
-from stickbreaker.web.problems import INTERNAL, ProblemError, problem_of
+from stickbreaker.web.problems import ProblemError, problem_of
 from stickbreaker.web.scheduler import Scheduler, Ticket
 from stickbreaker.web.streaming import Outlet, stream
 
 PLANNING_SECONDS_A_BYTE = 2e-8
 PICTURE = Cost(seconds=0.2, memory=12 * MIB)
-PROGRESS_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -107,7 +106,7 @@ def _admit(plan: Plan, media_type: str, kept: float, ticket: Ticket, scheduler: 
 async def _reply(plan: Plan, media_type: str, ticket: Ticket, outlet: Outlet) -> None:
     parts: Iterator[Part]
     if media_type == EVENTS:
-        parts = iter([await _report_progress(plan, ticket, outlet)])
+        parts = iter([await report_progress(plan, ticket, outlet)])
     elif plan.draws and media_type in (NDJSON, ARROW):
         parts = (replies.as_ndjson if media_type == NDJSON else replies.as_arrow)(plan.draws)
     elif media_type == JSON:
@@ -117,26 +116,3 @@ async def _reply(plan: Plan, media_type: str, ticket: Ticket, outlet: Outlet) ->
         answer = await ticket.run(plan.answer, ticket.work)
         parts = iter([canvas.render(answer.picture, answer.fields, plan.draws, is_svg=media_type == SVG)])
     await stream(parts, blocks_ahead(plan.draws, ticket.work.threads), ticket, outlet)
-
-
-async def _report_progress(plan: Plan, ticket: Ticket, outlet: Outlet) -> Part:
-    """Send `progress` events while the answer is computed, and return the last event."""
-    outlet.headers += [(b"cache-control", b"no-cache"), (b"x-accel-buffering", b"no")]
-    latest: list[dict[str, Any] | None] = [None]
-    ticket.work.report = lambda done, total: latest.__setitem__(0, {"done": done, "total": total})
-    future, sent, has_ended = ticket.submit(plan.answer, ticket.work), None, False
-    while not has_ended:
-        await ticket.wait(future, PROGRESS_SECONDS)
-        has_ended = future.done()
-        if (progress := latest[0]) != sent:
-            await outlet.write(b"".join(replies.as_event("progress", sent := progress)))
-    try:
-        return replies.as_event("result", (await ticket.result(future)).fields)
-    except StoppedError:
-        raise
-    except Exception as error:
-        if not outlet.started:
-            raise
-        if (problem := problem_of(error)) is None:
-            log_failure(error)
-        return replies.as_event("error", (problem or INTERNAL).fields)

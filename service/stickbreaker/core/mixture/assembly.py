@@ -33,7 +33,6 @@ def assemble(draws: list[Draw], clusters: list[Ints], prepared: Prepared, shape:
 
 
 def _terms(draw: Draw, clusters: Ints, prepared: Prepared, shape: Shape) -> Terms:
-    """A group of strays is a Gaussian as wide as the rest of the data."""
     base, n_strays = draw.base, len(prepared.stray_means)
     stray_shares = np.bincount(prepared.strays + 1)[1:] / shape.n
     weights = draw.weights * (1 - stray_shares.sum())
@@ -43,12 +42,12 @@ def _terms(draw: Draw, clusters: Ints, prepared: Prepared, shape: Shape) -> Term
         prepared.varying,
         shape,
     )
-    identities = np.broadcast_to(np.eye(shape.width), (n_strays, *whiteners.shape[1:]))
+    strays = np.eye(shape.width) / prepared.stray_spreads.reshape(n_strays, shape.blocks, shape.width, 1)
     return Terms(
         np.append(clusters, NEW),
         np.concatenate([weights[:-1], stray_shares, weights[-1:]]),
         np.concatenate([means[:-1], prepared.stray_means.reshape(-1, *means.shape[1:]), means[-1:]]),
-        np.concatenate([whiteners[:-1], identities, whiteners[-1:]]),
+        np.concatenate([whiteners[:-1], strays, whiteners[-1:]]),
         np.array([base.mean_precision]),
         np.array([base.df + (shape.width - base.mean.shape[1])]),
     )

@@ -9,6 +9,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from stickbreaker.core.arrays import Floats, Ints, Matrices, Matrix
+from stickbreaker.core.mixture.crowds import find_crowd
 from stickbreaker.core.mixture.preparation import local_spreads
 from stickbreaker.core.mixture.schedule import (
     ANNEALING_STEPS,
@@ -68,13 +69,17 @@ class Chain:
     def slots(self) -> Ints:
         return FIRST + np.flatnonzero(self.state.posteriors.sizes[FIRST:])
 
-    def start(self) -> None:
+    def start(self, is_crowded: bool = False) -> None:
         """Settle on a subsample, where sweeps are cheap, then seat ever more rows until all are in."""
         everyone = self.state.rows
         for stage, (n, sweeps) in enumerate(self.shape.warm_up()):
             self.state = self.state._replace(rows=Rows._make(part[:n] for part in everyone))
             if stage == 0:
-                self._scatter()
+                rows = self.state.rows
+                if is_crowded and (crowd := find_crowd(rows.observed.reshape(n, -1))):
+                    rows.assignments[:] = FIRST + crowd.groups
+                else:
+                    self._scatter()
                 self._anneal()
             else:
                 self._repeat(Moves(impute=True, conditional=True), 1)

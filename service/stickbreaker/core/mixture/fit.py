@@ -153,7 +153,7 @@ class Mixture:
             return plain if blurred is None else Chain(rng, blurred, prior, learning, shape, work, twin=plain)
 
         chains = work.map(chain, range(self.schedule.chains))
-        return run_chains(chains, shape, self.schedule, progress, work)
+        return run_chains(chains, shape, self.schedule, prepared.is_crowded, progress, work)
 
     def _expected_components(self) -> float:
         """A guess for costing: the usual number, or more if the process was set to favour more."""

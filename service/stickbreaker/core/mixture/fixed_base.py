@@ -47,7 +47,7 @@ class FixedBase:
         n, columns = data.shape
         values = self.units.standardise(data)
         return Prepared(
-            self.units, values, None, np.ones(columns, bool), np.full(n, -1), np.zeros((0, columns))
+            self.units, values, None, np.ones(columns, bool), np.full(n, -1), *np.zeros((2, 0, columns))
         )
 
     def prior(self, alpha: float, discount: float, shape: Shape) -> Prior:

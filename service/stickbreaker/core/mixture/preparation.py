@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 
 from stickbreaker.core.arrays import Flags, Floats, Ints, Matrix
 from stickbreaker.core.errors import InputError
+from stickbreaker.core.mixture.crowds import find_crowd
+from stickbreaker.core.mixture.strays import find_strays, group_strays
 from stickbreaker.core.streams import stream
 from stickbreaker.core.work import Work
 
@@ -21,10 +23,7 @@ LARGEST = 1e100  # squares of such values, and sums of those, still fit in a dou
 FINEST = 1e-6  # the least spread in any direction, in standard units
 BLUR = 0.03  # in local spreads
 REPEATED_BLUR = 1.2  # in spacings between distinct rows, when many rows are repeats
-STRAY_GAP = 30  # how far beyond the rest a stray value lies, in ranges of the rest
-STRAY_SHARE, MAX_STRAYS = 0.02, 20  # at each end of a column
-STRAY_REACH = 4  # strays this close in every column, in standard units, are one cluster
-MAX_STRAY_CLUSTERS = 50
+PROBED_ROWS = 1500
 
 
 @dataclass(frozen=True)
@@ -47,6 +46,8 @@ class Prepared:
     varying: Flags  # by column
     strays: Ints  # by row: the number of its cluster of strays, or -1
     stray_means: Matrix
+    stray_spreads: Matrix
+    is_crowded: bool = False
 
 
 def check_table(data: Matrix, names: list[str] | None) -> None:
@@ -63,7 +64,7 @@ def check_table(data: Matrix, names: list[str] | None) -> None:
 
 def prepare(data: Matrix, work: Work) -> Prepared:
     """Set strays aside, standardise, leave out constant columns, spread ties and blur."""
-    stray = _find_strays(data, work)
+    stray = find_strays(data, work)
     bulk = data[~stray]
     low, high = np.nanmin(bulk, axis=0), np.nanmax(bulk, axis=0)
     varying = high > low
@@ -84,14 +85,21 @@ def prepare(data: Matrix, work: Work) -> Prepared:
         work.check()
         present = ~np.isnan(column)
         column[present] = _spread_ties(rng, column[present], bool(on_grid))
-        column += FINEST * rng.standard_normal(len(column))  # collinear columns get some thickness
+    # Collinear columns get some thickness: less where far groups dwarf each group's own spread.
+    values += FINEST * np.clip(1e4 * local_spreads(values), 1e-5, 1) * rng.standard_normal(values.T.shape).T
     work.check()
-    blurred = values + _blur(values, int(distinct)) * rng.standard_normal(values.shape)
+    blur, probed = (
+        _blur(values, int(distinct)),
+        np.linspace(0, len(values) - 1, min(len(values), PROBED_ROWS)),
+    )
+    if crowd := find_crowd(values[probed.astype(int)]) if distinct >= 0.8 * len(values) else None:
+        blur = np.minimum(blur, crowd.spread / 4)
+    blurred = values + blur * rng.standard_normal(values.shape)
     work.check()
 
     strays = np.full(len(data), -1)
-    strays[stray], stray_means = _group_strays(np.nan_to_num(units.standardise(data[stray])))
-    return Prepared(units, values, blurred, varying, strays, stray_means)
+    strays[stray], means, spreads = group_strays(np.nan_to_num(units.standardise(data[stray])))
+    return Prepared(units, values, blurred, varying, strays, means, spreads, is_crowded=crowd is not None)
 
 
 def row_keys(data: Matrix) -> NDArray[np.uint64]:
@@ -148,30 +156,3 @@ def _spread_ties(rng: Generator, values: Floats, on_grid: bool) -> Floats:
     left, right = counts + before * np.append(False, adjacent), counts + after * np.append(adjacent, False)
     sides = np.where(rng.random(len(values)) < (right / (left + right))[which], 1, -1)
     return np.asarray(values + widths[which] * sides * (np.sqrt(rng.random(len(values))) - 0.5))
-
-
-def _find_strays(data: Matrix, work: Work) -> Flags:
-    """The rows with one of the few values that lie absurdly far beyond the rest of their column."""
-    stray = np.zeros(len(data), bool)
-    for column in data.T:
-        work.check()
-        present = column[~np.isnan(column)]
-        if len(present) >= 10:
-            ends = min(int(np.ceil(STRAY_SHARE * len(present))), MAX_STRAYS)
-            low, high = np.partition(present, [ends, -1 - ends])[[ends, -1 - ends]]
-            if high > low:
-                stray |= (column < low - STRAY_GAP * (high - low)) | (
-                    column > high + STRAY_GAP * (high - low)
-                )
-    exceptional = stray.sum() <= min(MAX_STRAY_CLUSTERS, len(data) / 5)
-    return stray & bool(exceptional and not np.isnan(data[~stray]).all(axis=0).any())
-
-
-def _group_strays(points: Matrix) -> tuple[Ints, Matrix]:
-    """Give each stray the cluster of the first stray within reach, and each cluster its mean."""
-    leaders = np.arange(len(points))
-    for row, point in enumerate(points):
-        leaders[row] = leaders[np.argmax(np.abs(points - point).max(axis=1) <= STRAY_REACH)]
-    distinct, clusters = np.unique(leaders, return_inverse=True)
-    means = [points[leaders == leader].mean(axis=0) for leader in distinct]
-    return clusters, np.reshape(means, (len(distinct), points.shape[1]))

@@ -48,9 +48,11 @@ class Progress:
         self.work.report(self.TOTAL, self.TOTAL)
 
 
-def run_chains(chains: list[Chain], shape: Shape, schedule: Schedule, progress: Progress, work: Work) -> Run:
+def run_chains(
+    chains: list[Chain], shape: Shape, schedule: Schedule, is_crowded: bool, progress: Progress, work: Work
+) -> Run:
     def burn_in(chain: Chain) -> None:
-        chain.start()
+        chain.start(is_crowded)
         for length in _spans(schedule.burn_in, 16):
             chain.burn_in(length)
             progress.advance(length)
@@ -67,7 +69,9 @@ def run_chains(chains: list[Chain], shape: Shape, schedule: Schedule, progress: 
     work.map(burn_in, chains)
     components = max(len(chain.slots) for chain in chains)
     each = -(-shape.samples(components) // len(chains))
-    kept = work.map(partial(keep, schedule.sweeps, each), chains)
+    kept = work.map(
+        partial(keep, schedule.sweeps_with(len(chains) * shape.sweep_seconds(components)), each), chains
+    )
     while True:
         traces = np.array([trace for trace, _ in kept])
         diagnostics = diagnose(traces[..., LOG_LIKELIHOOD], traces[..., COUNT])

@@ -1,5 +1,6 @@
 """How much to sample and what it will cost, both judged from the data's shape and never from a clock."""
 
+import math
 from dataclasses import dataclass, replace
 
 NANOSECOND = 1e-9
@@ -76,6 +77,11 @@ class Schedule:
     patience: float  # in estimated seconds
     seconds: float  # of the longest run, with the expected number of components
 
+    def sweeps_with(self, seconds_each: float) -> int:
+        """A default is cut where the burn-in found so many components that it would far pass the estimate."""
+        affordable = max(FEWEST_SWEEPS, int(self.seconds / seconds_each))
+        return min(self.sweeps, affordable) if self.patience else self.sweeps
+
 
 def schedule(
     shape: Shape, components: float, chains: int | None, sweeps: int | None, burn_in: int | None
@@ -89,7 +95,9 @@ def schedule(
         burn_in = usual // (2 if len(shape.warm_up()) == 1 else 4)  # subsamples have done the rest
     first = (sweeps or usual) * each
     patience = 0 if sweeps else min(16 * first, max(PATIENCE_SECONDS, min(2 * first, LONG_SECONDS)))
-    warm_up = sum((1 + count) * shape.of_rows(n).sweep_seconds(components) for n, count in shape.warm_up())
+    warm_up = math.fsum(
+        (1 + count) * shape.of_rows(n).sweep_seconds(components) for n, count in shape.warm_up()
+    )
     warm_up += (
         ANNEALING_STEPS * ANNEALING_SWEEPS * shape.of_rows(shape.warm_up()[0][0]).sweep_seconds(components)
     )

@@ -14,6 +14,7 @@ from stickbreaker.formats.csv.spelling import (
     MARKS,
     USUAL_NAMES,
     has_usual_name,
+    is_whole,
     key_of,
     listed,
     quoted,
@@ -34,7 +35,7 @@ class Reader:
         self.caveats: list[Caveat] = []
         self._limits = limits
         self._named = {column for name in names for column in self._matching(name)}
-        self._is_header_certain = form.header is not None or bool(names)
+        self._is_header_certain = form.header is not None or not all(map(is_whole, names))
         self._read: list[int] = []
         self._skipped = 0
         self._share_of_numbers = cache(partial(cells.share_of_numbers, self.table))
