@@ -6,7 +6,7 @@ from benchmarks.measure import describe_machine
 from tests.servers import serve
 
 USUAL = ["samplers", "answers", "mixture", "files", "floors", "load"]
-ON_REQUEST = ["soak", "peers"]
+ON_REQUEST = ["image", "peers", "soak"]
 
 parser = argparse.ArgumentParser(prog="make bench ARGS=...")
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {USUAL} (the default) and {ON_REQUEST}")

@@ -87,6 +87,11 @@ def test_the_three_forms_of_data_agree(api):
     expected = api.job("/predict/novelty", counts=[3, 1, 0, 1, 2])
     assert api.job("/predict/novelty", observations=list("aaabcdd")) == expected
     assert api.job("/predict/novelty", histogram=histogram("1:1 3:1 2:1 1:1 0:9 7:0")) == expected
+    many = np.random.default_rng(0).zipf(1.5, 9000).astype(str)
+    counts = np.unique(many, return_counts=True)[1].tolist()
+    assert api.job("/predict/novelty", observations=many.tolist()) == api.job(
+        "/predict/novelty", counts=counts
+    )
 
 
 @pytest.mark.parametrize(

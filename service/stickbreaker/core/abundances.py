@@ -15,6 +15,7 @@ from scipy import optimize, special
 from stickbreaker.core.arrays import Floats, Matrix
 from stickbreaker.core.harmonic import harmonic, log_beta
 from stickbreaker.core.lazy import lazy
+from stickbreaker.core.values import tally
 from stickbreaker.core.work import Work
 
 LOG_OPENINGS = (-30.0, 90.0)  # the range searched for log(alpha + discount)
@@ -95,10 +96,8 @@ class Abundances:
 
 def abundances_of(times: Floats, kinds: Floats | None = None) -> Abundances:
     """From one count for each kind, or from a histogram that may repeat or hold zeros."""
-    distinct, index = np.unique(times, return_inverse=True)
-    totals = np.bincount(index, kinds, len(distinct)).astype(float)
-    kept = (distinct > 0) & (totals > 0)
-    return Abundances(distinct[kept], totals[kept])
+    bars = tally(times, kinds)
+    return Abundances(bars.values[bars.values > 0], bars.counts[bars.values > 0])
 
 
 def _peak(slope: Callable[[float], float], low: float, high: float) -> float:

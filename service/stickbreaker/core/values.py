@@ -64,7 +64,7 @@ def distinct(values: Values) -> tuple[Values, Ints]:
     return rows, index
 
 
-def _distinct_strings(values: Values) -> tuple[Values, Ints]:
+def _distinct_strings(values: Values, *, is_sorted: bool = True) -> tuple[Values, Ints]:
     if len(values) < MANY_STRINGS:
         strings = sorted(set(values))
         rank = dict(zip(strings, range(len(strings)), strict=True))
@@ -74,12 +74,14 @@ def _distinct_strings(values: Values) -> tuple[Values, Ints]:
     import pyarrow.compute as pc
 
     coded = pa.array(values, pa.large_string()).dictionary_encode()
-    order = pc.array_sort_indices(coded.dictionary).to_numpy()
-    ranks, examples = np.empty((2, len(order)), np.int64)
-    ranks[order] = np.arange(len(order))
-    index = ranks[coded.indices.to_numpy()]
+    index, examples = coded.indices.to_numpy(), np.empty(len(coded.dictionary), np.int64)
     examples[index] = np.arange(len(values))
-    return values[examples], index
+    if not is_sorted:
+        return values[examples], index
+    order = pc.array_sort_indices(coded.dictionary).to_numpy()
+    ranks = np.empty_like(examples)
+    ranks[order] = np.arange(len(order))
+    return values[examples[order]], ranks[index]
 
 
 @dataclass(frozen=True)
@@ -118,6 +120,13 @@ def tally(values: Values, counts: Floats | None = None) -> Tally:
     found, index = distinct(values)
     totals = np.bincount(index, counts, len(found)).astype(float)
     return Tally(found[totals > 0], totals[totals > 0])
+
+
+def frequencies(values: Values, counts: Floats | None = None) -> Floats:
+    """How often each distinct value occurs, in no order, which spares strings their sorting."""
+    if kind_of(values) != STRINGS:
+        return tally(values, counts).counts
+    return np.bincount(_distinct_strings(values, is_sorted=False)[1], counts).astype(float)
 
 
 NOTHING = Tally(np.empty(0), np.empty(0))

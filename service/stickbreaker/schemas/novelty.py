@@ -8,6 +8,7 @@ from pydantic import Field, PlainValidator, model_validator
 from stickbreaker.core import arrays
 from stickbreaker.core.abundances import Abundances, abundances_of
 from stickbreaker.core.errors import InputError
+from stickbreaker.core.values import frequencies
 from stickbreaker.schemas.arrays import LARGEST_EXACT, to_counts
 from stickbreaker.schemas.fields import (
     WHOLE,
@@ -123,7 +124,7 @@ class NoveltyRequest(NoveltyOptions, Observed):
         elif self.observations is None and self.counts is not None:
             field, data = "counts", abundances_of(self.counts)
         else:
-            field, data = "observations", abundances_of(self.tally().counts)
+            field, data = "observations", abundances_of(frequencies(*self.paired()))
         if data.n == 0:
             raise InputError(field, "Give at least one observation, as observations, counts or histogram.")
         return data

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import AfterValidator, Field, model_validator
 
-from stickbreaker.core import arrays, marginal
+from stickbreaker.core import arrays, marginal, values
 from stickbreaker.core.distributions import Distribution, Unseen
 from stickbreaker.core.draws import Draws, Sampler
 from stickbreaker.core.errors import InputError
@@ -37,11 +37,15 @@ class Observed(Request):
     observations: Values | None = Field(default=None, description="Their order never matters.")
     counts: Counts | None = Field(default=None, description="How often each observation occurred.")
 
-    def tally(self) -> Tally:
+    def paired(self) -> tuple[values.Values, arrays.Floats | None]:
         observations = NOTHING.values if self.observations is None else self.observations
         if self.counts is not None and len(self.counts) != len(observations):
             raise InputError("counts", f"Give one count for each of the {len(observations):,} observations.")
-        return tally(observations, self.counts) if len(observations) else NOTHING
+        return observations, self.counts
+
+    def tally(self) -> Tally:
+        observations, counts = self.paired()
+        return tally(observations, counts) if len(observations) else NOTHING
 
 
 def base_or_unseen(alpha: float, base: Distribution | None, discount: float = 0) -> Distribution:
