@@ -35,5 +35,5 @@ $(BIN)/python:
 
 # One stamp for each set of dependencies, so that a target installs only what it needs.
 $(VENV)/.%: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.$(if $(filter-out serve,$*),[$*])'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.$(if $(filter-out serve,$*),[$*])'
 	touch $@

@@ -3,6 +3,7 @@
 It needs what `make test-system` needs.
 """
 
+import subprocess
 import tempfile
 import time
 from pathlib import Path
@@ -18,10 +19,8 @@ def run(server, options):
 
         def start():
             began = time.perf_counter()
-            with container.serving():
+            with container.serving(stderr=subprocess.DEVNULL):
                 return time.perf_counter() - began
 
         size = output_of("du", "-sm", f"{container.files}/opt").split()[0]
-        print(
-            f"It adds {size} MiB to its base, uncompressed, and is ready in {duration(median_of(start, 4, 20))}."
-        )
+        print(f"It adds {size} MiB to its base and is ready in {duration(median_of(start, 4, 20))}.")
