@@ -9,6 +9,7 @@ import numpy as np
 
 from benchmarks import cases, measure
 from benchmarks.load import send
+from stickbreaker.web.memory import TIDY_SECONDS
 from tests.servers import eventually
 
 ROUNDS, ROUND_SECONDS, CLIENTS = 10, 60, 6
@@ -40,5 +41,6 @@ def run(server, options):
             with ThreadPoolExecutor(CLIENTS) as pool:
                 endings = sum(pool.map(client, rng.spawn(CLIENTS)), Counter())
             eventually(lambda: server.metric("requests_in_flight") == 1)
+            time.sleep(TIDY_SECONDS + 1)
             held = server.metric("lane_requests") + server.metric("admitted_memory_bytes")
             measure.row(minute, dict(sorted(endings.items())), f"{measure.memory(server):.0f} MiB", int(held))

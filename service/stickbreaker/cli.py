@@ -1,13 +1,10 @@
 """The `stickbreaker` command."""
 
 import argparse
-import ctypes
-import gc
 import importlib
 import json
 import logging
 import os
-import platform
 import sys
 import tempfile
 from contextlib import ExitStack
@@ -17,7 +14,7 @@ import uvicorn
 from pydantic import ValidationError
 
 from stickbreaker import __version__
-from stickbreaker.settings import MIB, Settings
+from stickbreaker.settings import Settings
 from stickbreaker.web.connections import WatchedConnection
 from stickbreaker.web.logs import log_config
 
@@ -96,21 +93,12 @@ def serve(settings: Settings) -> None:
 def worker() -> "FastAPI":
     """Build one worker process's application, and tune its interpreter."""
     from stickbreaker.app import create_app
+    from stickbreaker.web.memory import manage_memory
 
     settings = Settings()
     app = create_app(settings)
     WatchedConnection.stall_seconds = settings.stall_seconds
     logging.captureWarnings(True)
-    _keep_freed_memory()
     sys.setswitchinterval(0.001)  # the event loop waits this long for the GIL, several times a request
-    gc.freeze()  # what is loaded by now is never garbage, so collections need not walk it
-    gc.set_threshold(50_000, 20, 100)  # a parsed body is millions of objects, and has no cycles
+    manage_memory(app.state.scheduler)
     return app
-
-
-def _keep_freed_memory() -> None:
-    """By default glibc hands each block's buffers back to the kernel, and pays for their pages again."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold, arena_max = -1, -3, -8
-        for option, value in ((trim_threshold, 16 * MIB), (mmap_threshold, 5 * MIB), (arena_max, 4)):
-            ctypes.CDLL(None).mallopt(option, value)

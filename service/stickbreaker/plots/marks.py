@@ -57,7 +57,7 @@ def span(*numbers: Any, margin: float = 0.05) -> tuple[float, float]:
     if max(-low, high) > 1e300:
         raise InputError("", "Values beyond 1e300 cannot be drawn. Ask for JSON, or change the units.")
     pad = margin * (high - low)
-    if pad <= 1e-13 * max(-low, high, 1e-270):
+    if high - low <= 1e-13 * max(-low, high, 1e-270):
         pad = 0.05 * abs(high) if abs(high) > 1e-270 else 1.0
     return low - pad, high + pad
 

@@ -155,6 +155,11 @@ def _scatter(
             )
             outlines.append(cluster.mean[pair, None] + spreads[:, None] * tilted)
             axes.plot(*outlines[-1], color=COLOURS[number % len(COLOURS)], linewidth=1.2)
+            if len(clusters) > len(COLOURS):
+                box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "linewidth": 0, "alpha": 0.85}
+                axes.annotate(
+                    str(number), tuple(cluster.mean[pair]), ha="center", va="center", fontsize=8, bbox=box
+                )
     axes.plot([], [], color=GREY, linewidth=1.2, label=f"{marks.percent(level)} ellipse")
     x_limits, y_limits = (
         _limits(data[:, column], ends) for column, ends in zip(pair, np.hstack(outlines), strict=True)

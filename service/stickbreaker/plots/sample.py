@@ -50,6 +50,10 @@ def sticks(law: Sticks, canvas: Canvas) -> None:
         axes.legend(loc="upper right")
 
 
+def _wash(label: str) -> dict[str, Any]:
+    return {"color": ORANGE, "alpha": 0.35, "linewidth": 0, "label": label, "zorder": 0}
+
+
 def _sticks_on_a_line(law: Sticks, canvas: Canvas, first: Tally, draws: list[Any], title: str) -> None:
     limits = marks.span(marks.bulk(law.base), first.values[first.counts > 0.02])
     grid = np.linspace(*limits, 400)
@@ -59,10 +63,11 @@ def _sticks_on_a_line(law: Sticks, canvas: Canvas, first: Tally, draws: list[Any
     top = left.get_ylim()[1]
     density = law.base.between(grid[:-1], grid[1:])
     shape = 0.8 * top * density / max(density.max(), 1e-300)
-    label = f"base {'mass' if law.base.has_atoms else 'density'}, scaled"
-    left.fill_between(
-        grid[1:] / 2 + grid[:-1] / 2, shape, color=ORANGE, alpha=0.35, lw=0, label=label, zorder=0
-    )
+    middles = grid[1:] / 2 + grid[:-1] / 2
+    if np.count_nonzero(shape) < 50 and law.base.has_atoms:
+        left.bar(middles[shape > 0], shape[shape > 0], 8 * (grid[1] - grid[0]), **_wash("base mass, scaled"))
+    else:
+        left.fill_between(middles, shape, **_wash("base density, scaled"))
     left.set(title=title, xlabel="value", ylabel="weight", ylim=(0, 1.15 * top))
     left.legend(loc="upper left", ncols=2, columnspacing=1)
 

@@ -72,12 +72,14 @@ def _tidy(axes: "Axes", limits: tuple[float, float], n_columns: int) -> None:
     axes.set_xlim(limits)
     axes.locator_params(axis="x", nbins=7 // n_columns + 1)
     axes.spines["left"].set_visible(False)
+    if limits[1] - limits[0] < 1e-3 * abs(limits[0]):  # Matplotlib writes an offset where the label would be
+        axes.xaxis.labelpad = 13
 
 
 def posteriors(panels: list[Panel], n: int, level: float, canvas: Canvas) -> None:
     n_columns = len(panels) if len(panels) < 4 else math.ceil(len(panels) / 2)
     n_rows = math.ceil(len(panels) / n_columns)
-    canvas.figure.subplots_adjust(left=0.04, right=0.96, bottom=0.13, top=0.82, hspace=0.75, wspace=0.2)
+    canvas.figure.subplots_adjust(left=0.04, right=0.96, bottom=0.15, top=0.8, hspace=0.75, wspace=0.2)
     canvas.title(
         f"Posterior medians and {marks.percent(level)} intervals from {marks.counted(n, 'observation')}"
     )
@@ -89,7 +91,9 @@ def posteriors(panels: list[Panel], n: int, level: float, canvas: Canvas) -> Non
         axes.plot(summary.median, -0.06, "o", color=BLUE, markeredgecolor="white", markersize=8)
         median, lower, upper = marks.rounded(summary.median, summary.lower, summary.upper)
         axes.set(xlabel=_axis_label(panel.statistic, canvas), yticks=[], ylim=(-0.14, 1.03))
-        axes.set_title(f"{median} ({lower} to {upper})", fontsize=9.5, loc="center")
+        title = f"{median} ({lower} to {upper})"
+        title = title if len(title) * n_columns < 85 else f"{median}\n({lower} to\n{upper})"
+        axes.set_title(title, fontsize=8 if "\n" in title else 9.5, loc="center")
         _tidy(axes, limits, n_columns)
 
 
@@ -98,12 +102,13 @@ def compared(panels: list[Panel], names: list[str], baseline: int, level: float,
     chances = np.array([comparison.probability_highest for comparison in panels[0].comparisons])
     chances[baseline] = 2
     rows = np.sort(marks.largest(chances, MOST_SAMPLES))
-    labels = [marks.text(names[row], 18) + "\n(baseline)" * (int(row) == baseline) for row in rows]
+    gap = "\n" if len(rows) < 8 else " "
+    labels = [marks.text(names[row], 18) + f"{gap}(baseline)" * (int(row) == baseline) for row in rows]
     omitted = f" ({len(rows)} of {len(names)} samples)" if len(rows) < len(names) else ""
     canvas.title(
         f"Posteriors, {marks.percent(level)} intervals, and chances of passing the baseline{omitted}"
     )
-    left = 0.04 + 0.0115 * max(10, *(len(marks.text(names[row], 18)) for row in rows))
+    left = 0.04 + 0.0115 * max(len(line) for label in labels for line in label.split("\n"))
     canvas.figure.subplots_adjust(left=left, right=0.97, bottom=0.13, top=0.9, wspace=0.15)
     for number, panel in enumerate(panels, 1):
         limits = _range([panel.estimates[row] for row in rows])
@@ -116,7 +121,7 @@ def compared(panels: list[Panel], names: list[str], baseline: int, level: float,
             axes.plot([summary.lower, summary.upper], [place, place], color=INK, linewidth=2)
             axes.plot(summary.median, place, "o", color=INK, markeredgecolor="white")
             if chance is not None:
-                axes.text(1, place - 0.3, f"{chance:.1%}", transform=axes.get_yaxis_transform(), ha="right")
+                axes.text(1, place, f"{chance:.1%}", transform=axes.get_yaxis_transform(), ha="right")
         axes.axvline(panel.estimates[baseline].summary.median, color=GREY, linewidth=0.8, linestyle=":")
         axes.set_yticks(range(len(rows)), labels if number == 1 else [""] * len(rows))
         axes.tick_params(axis="y", length=0)
