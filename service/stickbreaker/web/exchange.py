@@ -2,7 +2,7 @@
 
 import hmac
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from starlette.types import Receive, Scope, Send
@@ -22,7 +22,7 @@ from stickbreaker.web.scheduler import Scheduler, Ticket
 from stickbreaker.web.streaming import Outlet, stream
 
 PLANNING_SECONDS_A_BYTE = 2e-8
-PICTURE = Cost(seconds=0.2, memory=12 * MIB)
+PICTURE_SECONDS, PICTURE_MEMORY = 0.2, 12 * MIB
 
 
 @dataclass(frozen=True)
@@ -96,11 +96,11 @@ def _admit(plan: Plan, media_type: str, kept: float, ticket: Ticket, scheduler: 
     if draws:
         shown = canvas.few(draws) if is_picture else draws
         cost += cost_of_draws(shown, is_binary=media_type == ARROW, threads=scheduler.limits.threads)
+    if is_picture:  # it sorts and tallies what a reply would only have streamed
+        cost += Cost(memory=PICTURE_MEMORY + 1.5 * cost.reply_bytes)
     cost.check(scheduler.limits)
-    if is_picture:
-        cost += replace(PICTURE, memory=PICTURE.memory + 8 * cost.reply_bytes * bool(draws))
     ticket.hold(kept + cost.memory)
-    ticket.enter(scheduler.job_lanes, cost.seconds)
+    ticket.enter(scheduler.job_lanes, cost.seconds + PICTURE_SECONDS * is_picture)
 
 
 async def _reply(plan: Plan, media_type: str, ticket: Ticket, outlet: Outlet) -> None:
