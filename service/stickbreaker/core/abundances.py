@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize, special
 
+from stickbreaker.core import portable
 from stickbreaker.core.arrays import Floats, Matrix
 from stickbreaker.core.harmonic import harmonic, log_beta
 from stickbreaker.core.lazy import lazy
@@ -57,7 +58,7 @@ class Abundances:
         """The expected number of kinds among `size` of the observations, taken at random (Hurlbert 1971)."""
         times, kinds = self.times[self.times <= self.n - size], self.kinds[self.times <= self.n - size]
         log_missed = _log_beta(self.n - times + 1, times) - _log_beta(self.n - size - times + 1, times)
-        return self.k - float((kinds * _exp(log_missed)).sum())
+        return self.k - float((kinds * portable.exp(log_missed)).sum())
 
     def log_opening(self, opening: Matrix, discount: Matrix) -> Matrix:
         """The factors that depend on `opening`, which is alpha + discount, up to a constant."""
@@ -153,10 +154,10 @@ def parameter_posterior(
         def log_density(logs: Matrix) -> Matrix:
             z = (logs - PRIOR_CENTRE) / PRIOR_SCALE
             prior = special.log_expit(z) + special.log_expit(-z)
-            return data.log_opening(_exp(logs), discounts) + prior
+            return data.log_opening(portable.exp(logs), discounts) + prior
 
         logs, log_weights = _zoom(log_density, np.tile(LOG_OPENINGS, (len(discounts), 1)), n_openings)
-        return _exp(logs), log_weights + joining
+        return portable.exp(logs), log_weights + joining
 
     def discounts_at(angles: Matrix) -> Matrix:
         """Uniform angles give the arcsine law."""
@@ -170,7 +171,7 @@ def parameter_posterior(
     else:
         discounts = np.array([[discount]])
     openings, log_weights = given(discounts)
-    weights = _exp(log_weights - log_weights.max())
+    weights = portable.exp(log_weights - log_weights.max())
     kept = weights > 1e-6
     return ParameterGrid(
         openings[kept], np.broadcast_to(discounts, kept.shape)[kept], weights[kept] / weights[kept].sum()
@@ -180,11 +181,6 @@ def parameter_posterior(
 def _log_beta(x: Matrix | float, m: Floats | float) -> Matrix:
     zeros = np.zeros(np.broadcast(x, m).shape)
     return log_beta((x + zeros).ravel(), (m + zeros).ravel()).reshape(zeros.shape)
-
-
-def _exp(logs: Matrix) -> Matrix:
-    """The same bits on every CPU, unlike `np.exp`."""
-    return special.exp2(logs / math.log(2))
 
 
 def _zoom(log_density: Callable[[Matrix], Matrix], ranges: Matrix, size: int) -> tuple[Matrix, Matrix]:

@@ -12,6 +12,9 @@ from stickbreaker.core.compiled import kernel, lean
 from stickbreaker.core.values import Values
 from stickbreaker.core.work import Work
 
+# Below this one cell takes everything, whatever alpha is. As a floor, it keeps alpha H from underflow.
+LEAST_ALPHA = 1e-290
+
 
 @lean
 def _relative_gammas(rng: Generator, concentrations: Floats, largest: float, gammas: Floats) -> None:

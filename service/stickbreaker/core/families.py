@@ -11,6 +11,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
+from stickbreaker.core import portable
 from stickbreaker.core.arrays import Floats
 from stickbreaker.core.distributions import Distribution
 from stickbreaker.core.errors import InputError
@@ -162,12 +163,12 @@ class Lognormal(Distribution):
 
     @property
     def reach(self) -> float:
-        return float(special.exp2((self.log_mean + LARGEST_NORMAL * self.log_std) / math.log(2)))
+        return float(portable.exp(self.log_mean + LARGEST_NORMAL * self.log_std))
 
     @property
     def moments(self) -> tuple[float, float]:
         variance = self.log_std * self.log_std
-        mean = float(special.exp2((self.log_mean + variance / 2) / math.log(2)))
+        mean = float(portable.exp(self.log_mean + variance / 2))
         return mean, mean * math.sqrt(special.expm1(variance))
 
 

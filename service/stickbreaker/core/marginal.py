@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from stickbreaker.core.arrays import Floats
 from stickbreaker.core.composite import Categorical, components_of, require_numbers
-from stickbreaker.core.dirichlet import BetaLaws, beta_laws, sample_dirichlet
+from stickbreaker.core.dirichlet import LEAST_ALPHA, BetaLaws, beta_laws, sample_dirichlet
 from stickbreaker.core.distributions import Distribution
 from stickbreaker.core.draws import Block, DrawSize, Lists
 from stickbreaker.core.errors import InputError
@@ -45,8 +45,7 @@ class Marginal:
         return DrawSize(numbers=len(self.labels))
 
     def sample(self, rng: Generator, n_draws: int) -> Block:
-        # Below 1e-290 one cell takes everything, whatever alpha is; the floor keeps alpha H from underflow.
-        masses = sample_dirichlet(rng, max(self.alpha, 1e-290) * self.masses, n_draws)
+        masses = sample_dirichlet(rng, max(self.alpha, LEAST_ALPHA) * self.masses, n_draws)
         return {"masses": Lists.of_length(len(self.masses), masses.ravel())}
 
 

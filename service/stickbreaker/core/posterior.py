@@ -15,7 +15,7 @@ from numpy.random import Generator
 
 from stickbreaker.core.arrays import Floats, Ints
 from stickbreaker.core.composite import Categorical, Component, Mixture, components_of, mix
-from stickbreaker.core.dirichlet import sample_dirichlet
+from stickbreaker.core.dirichlet import LEAST_ALPHA, sample_dirichlet
 from stickbreaker.core.distributions import Distribution
 from stickbreaker.core.draws import Block, DrawSize, Lists
 from stickbreaker.core.errors import InputError
@@ -83,7 +83,7 @@ def update(alpha: float, base: Distribution, data: Tally, discount: float = 0.0)
     for part in components_of(base):
         if isinstance(part.distribution, Categorical):
             values.append(part.distribution.values)
-            concentrations.append(max(alpha, 1e-290) * part.weight * part.distribution.weights)
+            concentrations.append(max(alpha, LEAST_ALPHA) * part.weight * part.distribution.weights)
         else:
             rest.append(part)
     if len(values) > 1:
@@ -101,7 +101,7 @@ class PosteriorMeasures:
 
     @lazy
     def sticks(self) -> Sticks | None:
-        rest, alpha = self.posterior.rest, max(self.posterior.rest_alpha, 1e-290)
+        rest, alpha = self.posterior.rest, max(self.posterior.rest_alpha, LEAST_ALPHA)
         return Sticks(alpha, self.posterior.discount, rest, self.tolerance) if rest else None
 
     @lazy

@@ -49,7 +49,7 @@ def seat(
     `old` has the weights of tables that are open from the start, as after observing data. New tables are
     numbered after those, in order of first appearance.
     """
-    # NumPy asks for huge pages and Numba does not, which doubles the speed of random reads from 40 MB.
+    # NumPy asks for huge pages and Numba does not, which helps random reads from a long draw.
     assignments, spare = np.empty(n_draws * n, np.int32), np.empty(n if discount else 0, np.int32)
     return assignments, _seat(rng, assignments, spare, n, alpha, discount, old)
 

@@ -36,9 +36,8 @@ class Urn:
 def serve(dishes: Values, assignments: Labels, offsets: Ints, n_old: int = 0) -> Values:
     """Each customer's value. `dishes` has the old tables' values, then each draw's new ones in turn."""
     numbers = assignments if len(offsets) == 2 else _dish_numbers(assignments, offsets, n_old)
-    return (
-        dishes.take(numbers, axis=0) if len(numbers) < 2**20 else dishes[numbers]
-    )  # `take` widens them first
+    # `take` is faster, but first copies the numbers to 64 bits.
+    return dishes.take(numbers, axis=0) if len(numbers) < 2**20 else dishes[numbers]
 
 
 @kernel

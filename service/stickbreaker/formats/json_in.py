@@ -39,6 +39,11 @@ def parse(body: bytes) -> Any:
     raise UnreadableError(f'Send one JSON object, such as {{"alpha": 1}}. This is not JSON: {reason}.')
 
 
+def pointer_step(key: str | int) -> str:
+    """A key or an index as one step of a JSON pointer (RFC 6901), cut short if it is long."""
+    return str(key)[:80].replace("~", "~0").replace("/", "~1")
+
+
 def _field_before(body: bytes, reason: str) -> str:
     """The path of the value that was being read where the parser stopped."""
     line, column = map(int, re.findall(r"\d+", reason)[-2:])
@@ -54,6 +59,6 @@ def _field_before(body: bytes, reason: str) -> str:
     path: list[str] = []
     while node and isinstance(node, dict | list) and len(path) < 6:
         key = next(reversed(node)) if isinstance(node, dict) else len(node) - 1
-        path.append(str(key)[:80].replace("~", "~0").replace("/", "~1"))
+        path.append(pointer_step(key))
         node = node[key]
     return "/".join(path)

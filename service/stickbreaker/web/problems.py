@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from stickbreaker.core.errors import InputError
-from stickbreaker.formats.json_in import UnreadableError
+from stickbreaker.formats.json_in import UnreadableError, pointer_step
 from stickbreaker.formats.json_out import dumps
 from stickbreaker.schemas.model import MOST_ERRORS, OverLimitError
 
@@ -81,7 +81,7 @@ def _fault(error: ErrorDetails, document: Any) -> InputError:
     for key in error["loc"]:
         if isinstance(node, dict) and key not in node and key == node.get("type"):
             continue
-        path.append(str(key)[:80].replace("~", "~0").replace("/", "~1"))
+        path.append(pointer_step(key))
         node = node.get(key) if isinstance(node, dict) else node[key] if isinstance(node, list) else None  # type: ignore[index]
     context = error.get("ctx", {})
     if isinstance(cause := context.get("error"), InputError):

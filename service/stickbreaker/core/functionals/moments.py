@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from stickbreaker.core.arrays import Floats
-from stickbreaker.core.dirichlet import sample_dirichlet
+from stickbreaker.core.dirichlet import LEAST_ALPHA, sample_dirichlet
 from stickbreaker.core.draws import Lists
 from stickbreaker.core.functionals.estimate import Estimate, Simulator, summary_of
 from stickbreaker.core.functionals.pooling import Blocks, pool, weighted_moments
@@ -46,7 +46,7 @@ class Moments:
     @lazy
     def _sticks(self) -> Sticks | None:
         """Cut where the last atom adds about 1e-4 of the variance, or of a heavy tail's scale."""
-        alpha, rest = max(self.posterior.rest_alpha, 1e-290), self.posterior.rest
+        alpha, rest = max(self.posterior.rest_alpha, LEAST_ALPHA), self.posterior.rest
         if rest is None:
             return None
         tolerance = min(

@@ -13,7 +13,7 @@ from scipy import special
 
 from stickbreaker.core.arrays import Floats, Ints
 from stickbreaker.core.compiled import kernel
-from stickbreaker.core.dirichlet import beta_laws, beta_quantile, sample_dirichlet
+from stickbreaker.core.dirichlet import LEAST_ALPHA, beta_laws, beta_quantile, sample_dirichlet
 from stickbreaker.core.functionals.estimate import VARIATE_SECONDS, Estimate, Simulator, summary_of
 from stickbreaker.core.posterior import Posterior
 from stickbreaker.core.summary import Summary, mean_and_std
@@ -33,7 +33,7 @@ def share_above(threshold: float, posterior: Posterior, level: float, simulator:
     law = beta_laws(posterior.alpha, above, below, level, simulator.work)
     median = beta_quantile(posterior.alpha, above, below, 0.5)
     summary = Summary(*(float(x[0]) for x in (law.mean, np.sqrt(law.variance), median, law.lower, law.upper)))
-    concentrations = max(posterior.alpha, 1e-290) * np.append(above, below)
+    concentrations = max(posterior.alpha, LEAST_ALPHA) * np.append(above, below)
     simulations = simulator.run(lambda rng, size: sample_dirichlet(rng, concentrations, size)[:, 0], 2)
     return Estimate(simulations, summary, concentrations[0] if below[0] else math.inf)
 
