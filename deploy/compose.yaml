@@ -20,6 +20,8 @@ services:
   nginx:
     image: nginx:stable-alpine
     restart: unless-stopped
+    stop_signal: SIGQUIT  # nginx then finishes the replies in flight
+    stop_grace_period: 340s
     ports:
       - "127.0.0.1:8000:8080"
     volumes:

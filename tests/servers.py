@@ -4,12 +4,16 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 import time
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import httpx2 as httpx
+import uvicorn
+
+from stickbreaker.settings import Settings
 
 COMMAND = str(Path(sys.executable).with_name("stickbreaker"))
 
@@ -23,6 +27,11 @@ class Server:
     def url(self):
         return f"http://127.0.0.1:{self.port}"
 
+    @property
+    def peak_memory(self):
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return 1024 * int(status.partition("VmHWM:")[2].split()[0])
+
     def metric(self, name):
         """The sum of the samples that start with `name`."""
         lines = httpx.get(f"{self.url}/metrics").text.splitlines()
@@ -32,6 +41,11 @@ class Server:
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
+
+
+def is_refusing(server):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", server.port)) != 0
 
 
 def eventually(condition, seconds=60):
@@ -69,3 +83,20 @@ def running(command, port, *, env=None, log=subprocess.DEVNULL, path="/health", 
 def serve(*arguments, command=COMMAND, **options):
     port = free_port()
     return running([command, "serve", "--port", str(port), *arguments], port, **options)
+
+
+@contextmanager
+def serve_here(**settings):
+    """A server on a thread of this process, so that a test can patch it. Gives its address."""
+    from stickbreaker.app import create_app
+    from stickbreaker.web.connections import Connection
+
+    port, app = free_port(), create_app(Settings(**settings))
+    server = uvicorn.Server(uvicorn.Config(app, port=port, log_config=None, http=Connection, ws="none"))
+    (thread := threading.Thread(target=server.run)).start()
+    try:
+        eventually(lambda: server.started)
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        server.should_exit = True
+        thread.join()

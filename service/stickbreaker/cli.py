@@ -1,30 +1,19 @@
 """The `stickbreaker` command."""
 
 import argparse
-import importlib
 import json
-import logging
 import os
+import signal
 import sys
-import tempfile
-from contextlib import ExitStack
-from typing import TYPE_CHECKING
-
-import uvicorn
-from pydantic import ValidationError
 
 from stickbreaker import __version__
-from stickbreaker.settings import Settings
-from stickbreaker.web.connections import WatchedConnection
-from stickbreaker.web.logs import log_config
-
-if TYPE_CHECKING:
-    from fastapi import FastAPI
 
 SECRET = {"api_key"}  # only from the environment, since other users can read a command line
 
 
 def _parser() -> argparse.ArgumentParser:
+    from stickbreaker.settings import Settings
+
     parser = argparse.ArgumentParser(prog="stickbreaker", description="The Dirichlet process as a service.")
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True)
@@ -45,6 +34,13 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main() -> None:
+    # Before anything slow is imported, since process 1 ignores a signal that it has no handler for. An
+    # exception would not do: the compiler's callbacks swallow them. The server takes over once it is up.
+    signal.signal(signal.SIGTERM, lambda number, frame: os._exit(0 if "serve" in sys.argv else 128 + number))
+    from pydantic import ValidationError
+
+    from stickbreaker.settings import Settings
+
     parser = _parser()
     options = vars(parser.parse_args())
     if options.pop("command") == "openapi":
@@ -58,47 +54,6 @@ def main() -> None:
         settings = Settings()
     except ValidationError as error:
         parser.error("; ".join(f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors()))
+    from stickbreaker.server import serve
+
     serve(settings)
-
-
-def serve(settings: Settings) -> None:
-    # Jobs have their own threads. These libraries would each start one for every core of the host.
-    os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS=str(settings.limits.threads))
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # its own pool keeps what it has freed
-    if sys.stderr.isatty():
-        print("Loading kernels. The first start compiles them, in about half a minute.", file=sys.stderr)
-    with ExitStack() as stack:
-        if settings.workers > 1:
-            importlib.import_module("stickbreaker.app")  # compile once, not in every worker
-            os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(tempfile.TemporaryDirectory())
-        uvicorn.run(
-            f"{__name__}:{worker.__name__}",
-            factory=True,
-            host=settings.host,
-            port=settings.port,
-            workers=settings.workers,
-            root_path=settings.root_path,
-            http=WatchedConnection,
-            ws="none",
-            log_config=log_config(settings.log_level),
-            access_log=False,
-            server_header=False,
-            timeout_keep_alive=int(settings.stall_seconds) + 1,
-            timeout_lame_duck=settings.lame_duck_seconds,
-            timeout_graceful_shutdown=settings.shutdown_seconds,
-            timeout_worker_healthcheck=60,
-        )
-
-
-def worker() -> "FastAPI":
-    """Build one worker process's application, and tune its interpreter."""
-    from stickbreaker.app import create_app
-    from stickbreaker.web.memory import manage_memory
-
-    settings = Settings()
-    app = create_app(settings)
-    WatchedConnection.stall_seconds = settings.stall_seconds
-    logging.captureWarnings(True)
-    sys.setswitchinterval(0.001)  # the event loop waits this long for the GIL, several times a request
-    manage_memory(app.state.scheduler)
-    return app

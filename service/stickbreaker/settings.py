@@ -13,13 +13,20 @@ MIB = 2**20
 GIB = 2**30
 
 
-def available_cpus(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
-    """The CPUs that this process may use, or its container's quota rounded up if that is less."""
+def available_cpus(cgroups: Path = Path("/sys/fs/cgroup"), own: Path = Path("/proc/self/cgroup")) -> int:
+    """The CPUs that this process may use, or the least quota of its cgroup and those above it, rounded up."""
     cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):  # cgroup v2, then v1
-        with suppress(OSError):
-            quota, period = " ".join((cgroup / file).read_text() for file in files).split()
-            return cpus if quota in ("max", "-1") else min(cpus, math.ceil(int(quota) / int(period)))
+    paths = {"": "/", "cpu": "/"}  # by controller; version 2 names none
+    with suppress(OSError):
+        for _, controllers, path in (line.split(":", 2) for line in own.read_text().splitlines()):
+            paths |= dict.fromkeys(controllers.split(","), path)
+    for controller, files in (("", ["cpu.max"]), ("cpu", ["cpu.cfs_quota_us", "cpu.cfs_period_us"])):
+        group = Path(paths[controller].lstrip("/"))
+        for folder in (cgroups / controller / each for each in (group, *group.parents)):
+            with suppress(OSError):
+                quota, period = " ".join((folder / file).read_text() for file in files).split()
+                if quota not in ("max", "-1"):
+                    cpus = min(cpus, math.ceil(int(quota) / int(period)))
     return cpus
 
 
@@ -31,7 +38,7 @@ class Limits(BaseModel):
     max_draw_size: PositiveInt = Field(
         default=10_000_000, le=2**30, description="Customers, steps or atoms in one draw."
     )
-    max_reply_bytes: PositiveInt = Field(default=8 * GIB, description="A reply, as estimated.")
+    max_reply_bytes: PositiveInt = Field(default=8 * GIB, description="A reply.")
     max_observations: PositiveInt = Field(
         default=2_000_000, description="Observations, categorical values or mixture rows."
     )
@@ -41,11 +48,9 @@ class Limits(BaseModel):
         default=100, description="Each of `samples`, `components`, `future` and `statistics`."
     )
     max_simulations: PositiveInt = Field(default=1_000_000, description="`simulations`.")
-    max_request_memory_bytes: PositiveInt = Field(
-        default=GIB, description="One request's working memory, as estimated."
-    )
+    max_request_memory_bytes: PositiveInt = Field(default=GIB, description="One request's working memory.")
     max_request_seconds: PositiveFloat = Field(
-        default=300, description="One request's computing, in estimated seconds of one core."
+        default=300, description="One request's computing: counted operations, priced in seconds of one core."
     )
     max_total_memory_bytes: PositiveInt = Field(
         default=GIB, description="The estimated memory of all admitted work and of bodies being read."
@@ -81,6 +86,19 @@ class Settings(BaseSettings, Limits):
     shutdown_seconds: PositiveInt = Field(
         default=330, description="How long replies in flight may then take to finish."
     )
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _stripped(cls, value: object) -> object:
+        """A value that came from a file, as a Kubernetes secret does, often ends in a newline."""
+        return value.strip() if isinstance(value, str) else value
+
+    @field_validator("api_key")
+    @classmethod
+    def _can_be_sent(cls, key: SecretStr | None) -> SecretStr | None:
+        if key is not None and not (key and key.get_secret_value().isprintable()):
+            raise ValueError("Use a key of one line that is not blank, or unset it")
+        return key
 
     @field_validator("cors_origins", mode="before")
     @classmethod

@@ -116,18 +116,33 @@ def test_settings_come_from_the_environment(monkeypatch):
     assert (settings.limits.max_points, len(settings.cors_origins), settings.root_path) == (7, 2, "/dp")
 
 
+SERVICE = "0::/system.slice/dp.service\n"
+
+
 @pytest.mark.parametrize(
-    ("files", "cpus"),
+    ("own", "files", "cpus"),
     [
-        ({}, 8),
-        ({"cpu.max": "max 100000\n"}, 8),
-        ({"cpu.max": "250000 100000\n"}, 3),
-        ({"cpu/cpu.cfs_quota_us": "50000\n", "cpu/cpu.cfs_period_us": "100000\n"}, 1),
+        (None, {}, 8),
+        ("0::/\n", {"cpu.max": "max 100000\n"}, 8),
+        ("0::/\n", {"cpu.max": "250000 100000\n"}, 3),
+        (
+            "3:cpu,cpuacct:/docker/1\n",
+            {"cpu/cpu.cfs_quota_us": "50000\n", "cpu/cpu.cfs_period_us": "100000\n"},
+            1,
+        ),
+        (
+            "3:cpu,cpuacct:/a\n",
+            {"cpu/a/cpu.cfs_quota_us": "200000\n", "cpu/a/cpu.cfs_period_us": "100000\n"},
+            2,
+        ),
+        (SERVICE, {"system.slice/dp.service/cpu.max": "200000 100000\n"}, 2),  # systemd's CPUQuota=200%
+        (SERVICE, {"system.slice/dp.service/cpu.max": "max 100000\n", "system.slice/cpu.max": "4 1\n"}, 4),
+        (SERVICE, {"system.slice/other.service/cpu.max": "100000 100000\n"}, 8),
     ],
 )
-def test_threads_follow_the_cpu_quota(tmp_path, monkeypatch, files, cpus):
+def test_threads_follow_the_quota_of_the_processs_own_cgroup(tmp_path, monkeypatch, own, files, cpus):
     monkeypatch.setattr("os.sched_getaffinity", lambda pid: range(8), raising=False)
-    (tmp_path / "cpu").mkdir()
-    for name, text in files.items():
+    for name, text in (files | ({"own": own} if own else {})).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
-    assert available_cpus(tmp_path) == cpus
+    assert available_cpus(tmp_path, tmp_path / "own") == cpus

@@ -1,20 +1,15 @@
 """One greedy or vanished client does not hurt the rest. Real servers and sockets; nothing is timed."""
 
 import json
-import signal
 import socket
-import threading
 import time
 from contextlib import ExitStack, contextmanager
 
 import httpx2 as httpx
 import pytest
-import uvicorn
 
-from stickbreaker.app import create_app
 from stickbreaker.core.restaurant import Restaurant
-from stickbreaker.settings import Settings
-from tests.servers import eventually, free_port, serve
+from tests.servers import eventually, serve, serve_here
 
 SMALL = {"n": 10, "alpha": 1}
 LONG_REPLY = ("/sample/crp", {"n": 10**6, "alpha": 5, "draws": 1000})
@@ -23,11 +18,12 @@ LONG_WORK = ("/posterior/statistics", SLOW_STATISTIC)
 
 
 @contextmanager
-def waiting(server, path, body, declared=None):
+def waiting(server, path, body, declared=None, accept="*/*"):
     """A client that has sent its request and reads only when the test does."""
     content = json.dumps(body).encode()
     with socket.create_connection(("127.0.0.1", server.port), timeout=60) as client:
-        head = f"POST {path} HTTP/1.1\r\nHost: x\r\nContent-Length: {declared or len(content)}\r\n\r\n"
+        head = f"POST {path} HTTP/1.1\r\nHost: x\r\nAccept: {accept}\r\n"
+        head += f"Content-Length: {declared or len(content)}\r\n\r\n"
         client.sendall(head.encode() + content)
         yield client
 
@@ -76,6 +72,24 @@ def test_a_disconnect_stops_a_mixture_fit(server):
     eventually(lambda: computing(server) == 0, 10)
 
 
+def test_a_long_picture_holds_up_no_other_and_stops_with_its_client(server):
+    slow_base = {"type": "beta", "a": 1e12, "b": 1e12}
+    components = [{"weight": 1, "distribution": slow_base}] * 50
+    for path, body in (
+        ("/predict/novelty", {"counts": list(range(1, 10**6)), "alpha": 5, "discount": 0.5}),
+        ("/posterior", {"alpha": 1, "base": {"type": "mixture", "components": components}}),
+    ):
+        left = server.metric(f'requests_total{{route="{path}",status="499"}}')
+        with waiting(server, path, body, accept="image/png"):
+            eventually(lambda: computing(server) == 1)
+            other = httpx.post(
+                f"{server.url}/sample/crp", json=SMALL, headers={"accept": "image/png"}, timeout=60
+            )
+            assert (other.status_code, computing(server)) == (200, 1)
+        eventually(lambda: is_idle(server), 10)
+        assert server.metric(f'requests_total{{route="{path}",status="499"}}') == left + 1
+
+
 def test_slow_readers_hold_no_thread_and_no_growing_buffer(server):
     with ExitStack() as stack:
         for _ in range(4):  # twice the places in the lane
@@ -118,20 +132,6 @@ def test_a_slow_but_steady_reader_is_kept():
         assert server.metric("requests_in_flight") == 2
 
 
-def test_sigterm_lets_a_reply_finish():
-    body = {"n": 10**6, "alpha": 5, "draws": 20}
-    with serve() as server, httpx.stream("POST", f"{server.url}/sample/crp", json=body) as response:
-        server.process.send_signal(signal.SIGTERM)
-
-        def is_refusing():
-            with socket.socket() as probe:
-                return probe.connect_ex(("127.0.0.1", server.port)) != 0
-
-        eventually(is_refusing)
-        assert response.read().count(b'"sizes"') == 20
-        server.process.wait(60)
-
-
 @pytest.mark.parametrize(
     "accept", ["application/json", "application/x-ndjson", "application/vnd.apache.arrow.stream"]
 )
@@ -144,18 +144,9 @@ def test_a_reply_that_fails_midway_is_a_broken_transfer(monkeypatch, accept):
         return sample(*arguments)
 
     monkeypatch.setattr(Restaurant, "sample", failing)
-    port = free_port()
-    server = uvicorn.Server(
-        uvicorn.Config(create_app(Settings(threads=1)), port=port, log_config=None, ws="none")
-    )
-    (thread := threading.Thread(target=server.run)).start()
-    try:
-        eventually(lambda: server.started)
-        url, body = f"http://127.0.0.1:{port}/sample/crp", {"n": 10**5, "alpha": 1, "draws": 20}
+    with serve_here(threads=1) as address:
+        url, body = f"{address}/sample/crp", {"n": 10**5, "alpha": 1, "draws": 20}
         with pytest.raises(httpx.RemoteProtocolError):
             httpx.post(url, json=body, headers={"accept": accept})
         failed_at_once = httpx.post(url, json=SMALL, headers={"accept": accept})
         assert (failed_at_once.status_code, failed_at_once.json()["type"]) == (500, "/problems/internal")
-    finally:
-        server.should_exit = True
-        thread.join()

@@ -125,15 +125,14 @@ DIGEST = """
 import hashlib
 from stickbreaker.core.mixture.scoring import score
 from stickbreaker.core.mixture.storage import encode
-from stickbreaker.core.work import Work
 from stickbreaker.formats.json_out import dumps
 from stickbreaker.core.mixture.fit import Mixture, np
 
 data = np.load({path!r})
 for rows in (data[:60], data):
-    found = Mixture(rows, sweeps=20).fit(1, 0.9, Work())
+    found = Mixture(rows, sweeps=20).fit(1, 0.9)
     reply = {{**vars(found), "model": encode(found.model)}}
-    print(hashlib.sha256(dumps([reply, score(found.model, data[:200], 0.9, Work())])).hexdigest())
+    print(hashlib.sha256(dumps([reply, score(found.model, data[:200], 0.9)])).hexdigest())
 """
 
 

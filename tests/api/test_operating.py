@@ -2,10 +2,12 @@
 
 import json
 import logging
+import os
 import re
 import subprocess
 
 import httpx2 as httpx
+import pytest
 
 from stickbreaker import __version__
 from stickbreaker.web.logs import JsonFormatter
@@ -85,3 +87,18 @@ def test_an_exception_is_logged_without_its_message():
 def test_a_bad_option_is_named():
     result = subprocess.run([COMMAND, "serve", "--workers", "0"], capture_output=True, text=True, check=False)
     assert (result.returncode, "workers: Input should be greater than 0" in result.stderr) == (2, True)
+
+
+def test_a_key_from_a_file_may_end_in_a_newline(api_with, monkeypatch):
+    monkeypatch.setenv("STICKBREAKER_API_KEY", "sesame\n")
+    monkeypatch.setenv("STICKBREAKER_LOG_LEVEL", "warning\r\n")
+    api = api_with()
+    assert api.post("/sample/crp", json=SMALL, headers={"authorization": "Bearer sesame"}).status_code == 200
+    api.problem(api.post("/sample/crp", json=SMALL), 401)
+
+
+@pytest.mark.parametrize("key", ["\n", "two\nlines"])
+def test_a_key_that_nobody_could_send_stops_the_start(key):
+    environment = {**os.environ, "STICKBREAKER_API_KEY": key}
+    result = subprocess.run([COMMAND, "serve"], env=environment, capture_output=True, text=True, check=False)
+    assert (result.returncode, "api_key" in result.stderr, "lines" in result.stderr) == (2, True, False)

@@ -2,8 +2,11 @@
 
 from xml.etree import ElementTree
 
+import httpx2 as httpx
 import numpy as np
 import pytest
+
+from tests.servers import serve
 
 NORMAL = {"type": "normal"}
 LABELS = ["$x$", "<script>", "_a\\frac\x01", "日本"]
@@ -109,3 +112,13 @@ def test_what_cannot_be_drawn_is_refused(api):
         ("/predict", {"observations": [-1e308, 1e308]}),
     ):
         api.problem(api.post(path, json={"alpha": 1, **body}, headers={"accept": "image/png"}))
+
+
+def test_a_matplotlibrc_has_no_effect(api, tmp_path):
+    settings = ["text.usetex: True", "savefig.format: pdf", "savefig.bbox: tight", "lines.linewidth: 9"]
+    (tmp_path / "matplotlibrc").write_text("\n".join(settings))
+    with serve(cwd=tmp_path) as server, httpx.Client(base_url=server.url, timeout=60) as client:
+        for media_type in ("image/png", "image/svg+xml"):
+            assert picture(client, *PICTURES["band"], media_type) == picture(
+                api, *PICTURES["band"], media_type
+            )

@@ -1,6 +1,9 @@
 """The posterior and the prediction."""
 
+import json
+import re
 from collections import Counter
+from decimal import Decimal
 
 import numpy as np
 import pytest
@@ -142,3 +145,12 @@ def test_strings_sort_by_code_point_however_many(api, size):
     reply, counts = api.job("/predict", alpha=0, observations=words), Counter(words)
     assert reply["values"] == sorted(counts)
     assert reply["probabilities"] == [counts[word] / size for word in reply["values"]]
+
+
+def test_a_posterior_of_large_numbers_survives_javascript(api):
+    """JSON.stringify writes every whole number under 1e21 as digits."""
+    first = api.job("/posterior", alpha=0, observations=[1.7e18, 1.8e18, 1.2345678901234568e20])
+    text = json.dumps({"alpha": first["alpha"], "base": first["base"]})
+    text = re.sub(r"[\d.]+e\+\d+", lambda number: f"{Decimal(number[0]):f}", text)
+    assert "123456789012345680000" in text
+    assert api.checked("/posterior", api.post("/posterior", content=text))["base"] == first["base"]

@@ -7,6 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import httpx2 as httpx
+import numpy as np
 import pyarrow as pa
 import pytest
 
@@ -78,10 +79,11 @@ def pinned_digest(client, job):
 
 @pytest.fixture(scope="module")
 def other_machine():
-    """A real server on one thread, with NumPy's AVX-512 and AVX2 code switched off where it has any."""
+    """A real server on one thread, with NumPy's vector code and the C library's AVX-512 switched off."""
     from numpy._core._multiarray_umath import __cpu_dispatch__
 
     environment = {"NPY_DISABLE_CPU_FEATURES": " ".join(__cpu_dispatch__)}
+    environment["GLIBC_TUNABLES"] = "glibc.cpu.hwcaps=-AVX512F,-AVX512VL,-AVX512DQ,-AVX512BW,-AVX512CD"
     with serve("--threads", "1", env=environment) as server, httpx.Client(base_url=server.url) as client:
         yield client
 
@@ -120,6 +122,15 @@ def test_the_same_request_gives_the_same_bytes(api, other_machine, path, body):
     with ThreadPoolExecutor(6) as pool:
         replies = set(pool.map(lambda _: other_machine.post(path, json=body).content, range(6)))
     assert replies == {api.post(path, json=body).content}
+
+
+def test_without_fma_only_the_last_digits_can_differ(api):
+    """The C library has another `exp` and `log` for such CPUs, which is why the promise leaves them out."""
+    older = {"GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX2,-FMA,-FMA4"}
+    with serve(env=older) as server, httpx.Client(base_url=server.url) as client:
+        assert draws_of(client, "crp") == draws_of(api, "crp")
+        for theirs, ours in zip(draws_of(client, "stick"), draws_of(api, "stick"), strict=True):
+            np.testing.assert_allclose(theirs["weights"], ours["weights"], rtol=1e-9)
 
 
 def test_a_picked_seed_reproduces_its_reply(api):

@@ -13,7 +13,6 @@ from stickbreaker.core.abundances import abundances_of, maximum_likelihood
 from stickbreaker.core.cluster_counts import mean_new, room_after, variance_new
 from stickbreaker.core.restaurant import Restaurant
 from stickbreaker.core.streams import stream
-from stickbreaker.core.work import Work
 from tests.laws import partition_law, partition_probability
 
 
@@ -22,7 +21,7 @@ def test_the_exact_law_sums_the_partitions(alpha, discount):
     expected = Counter()
     for labels, probability in partition_law(7, alpha, discount).items():
         expected[max(labels)] += probability
-    law = count_laws.exact_law(room_after(1, 1, alpha, discount), 6, Work())
+    law = count_laws.exact_law(room_after(1, 1, alpha, discount), 6)
     assert dict(zip(law.support.tolist(), law.probabilities, strict=True)) == pytest.approx(
         expected, rel=1e-12
     )
@@ -58,8 +57,8 @@ def test_moments_keep_their_digits(m):
 def test_the_approximate_law_is_close_to_the_exact_one(n, kinds, alpha, discount):
     room, m = room_after(n, kinds, alpha, discount), 30_000
     exact, cdf = (
-        count_laws.exact_law(room, m, Work()),
-        count_laws.approximate_cdf([room], np.ones(1), m, Work()),
+        count_laws.exact_law(room, m),
+        count_laws.approximate_cdf([room], np.ones(1), m),
     )
     for end in (*exact.interval(0.95), *exact.interval(0.5)):
         assert cdf(end) == pytest.approx(exact.probabilities[exact.support <= end].sum(), abs=0.001)
@@ -94,10 +93,10 @@ def test_intervals_with_fitted_parameters_cover_the_truth():
             abundances_of(np.bincount(tables[:1000]).astype(float)),
             tables.max() - tables[:1000].max(),
         )
-        fitted = novelty.learn(data, None, None, Work())
-        known = novelty.learn(data, fitted.alpha, fitted.discount, Work())
+        fitted = novelty.learn(data, None, None)
+        known = novelty.learn(data, fitted.alpha, fitted.discount)
         for hits, discovery in ((honest, fitted), (naive, known)):
-            forecast = discovery.forecast(9000, 0.95, Work())
+            forecast = discovery.forecast(9000, 0.95)
             hits.append(forecast.lower <= truth <= forecast.upper)
     assert 0.93 <= np.mean(honest) <= 0.97
     assert np.mean(naive) < 0.85

@@ -40,7 +40,7 @@ def by_weights(values, weights):
 
 
 def estimate(sample, name, simulations=20_000, threads=1):
-    return sample.estimate(parse_statistic(name), 0.95, Simulator(1, 0, simulations, Work(threads)))
+    return Work(threads).run(sample.estimate, parse_statistic(name), 0.95, Simulator(1, 0, simulations))
 
 
 def assert_agrees(sample, plain):

@@ -36,7 +36,7 @@ def nginx(replicas, folder, changes=None, path="/health"):
     paths = " ".join(
         f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     )
-    top = "daemon off; master_process off; pid pid; events {}"
+    top = "daemon off; user root; pid pid; events {}"
     (folder / "nginx.conf").write_text(f"{top} http {{ access_log off; {paths}\n{site} }}")
     return running([program("nginx"), "-p", folder, "-c", "nginx.conf", "-e", "errors.log"], port, path=path)
 

@@ -1,13 +1,14 @@
 """Replicas behind real nginx, with the shipped configuration; and the deployment files."""
 
 import json
+import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import httpx2 as httpx
 import pytest
 
-from tests.servers import eventually, serve
+from tests.servers import eventually, is_refusing, serve
 from tests.system.conftest import ROOT, nginx, run
 
 JOB = {"n": 400_000, "alpha": 5, "discount": 0.3, "seed": 7}
@@ -65,3 +66,25 @@ def test_the_compose_file_is_valid():
         run("docker-compose", "--file", ROOT / "deploy/compose.yaml", "config", "--format=json")
     )
     assert config["services"]["stickbreaker"]["deploy"]["replicas"] == 2
+    proxy, replicas = config["services"]["nginx"], config["services"]["stickbreaker"]
+    assert (proxy["stop_signal"], proxy["stop_grace_period"]) == ("SIGQUIT", replicas["stop_grace_period"])
+
+
+def test_the_compose_files_signal_lets_nginx_finish_a_reply(server, tmp_path):
+    with (
+        nginx([server], tmp_path) as proxy,
+        httpx.stream(
+            "POST", f"{proxy.url}/sample/crp", json={**JOB, "draws": 50}, headers=NDJSON
+        ) as response,
+    ):
+        proxy.process.send_signal(signal.SIGQUIT)
+        eventually(lambda: is_refusing(proxy))
+        assert response.read().count(b"\n") == 50
+        assert proxy.process.wait(60) == 0
+
+
+def test_the_proxys_own_refusal_is_a_problem(server, tmp_path):
+    with nginx([server], tmp_path) as proxy:
+        response = httpx.post(f"{proxy.url}/posterior", content=b" " * (66 * 2**20))
+    assert (response.status_code, response.headers["content-type"]) == (413, "application/problem+json")
+    assert response.json()["type"] == "/problems/body-too-large"

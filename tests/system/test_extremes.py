@@ -64,3 +64,18 @@ def test_schemathesis_finds_no_failure_and_no_reply_outside_the_schema(tmp_path)
         phases = "--phases=examples,coverage,fuzzing"
         report = run("schemathesis", "run", f"{server.url}/openapi.json", *options, phases, cwd=tmp_path)
         assert "Tested: 19" in report
+
+
+@pytest.mark.parametrize(
+    ("letter", "accept", "each"),
+    [("a", "application/vnd.apache.arrow.stream", 4096), ("\x01", "application/json", 6 * 4096)],
+)
+def test_a_long_string_drawn_many_times_is_sent_in_pieces(letter, accept, each):
+    body = {"n": 200_000, "alpha": 1, "base": {"type": "categorical", "values": [letter * 4096]}}
+    with serve() as server:
+        before = server.peak_memory
+        with httpx.stream(
+            "POST", f"{server.url}/sample/urn", json=body, headers={"accept": accept}
+        ) as response:
+            assert sum(map(len, response.iter_raw())) == pytest.approx(200_000 * each, rel=0.01)
+        assert server.peak_memory - before < 128 * 2**20

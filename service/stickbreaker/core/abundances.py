@@ -12,12 +12,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize, special
 
-from stickbreaker.core import portable
+from stickbreaker.core import portable, work
 from stickbreaker.core.arrays import Floats, Matrix
 from stickbreaker.core.harmonic import harmonic, log_beta
 from stickbreaker.core.lazy import lazy
 from stickbreaker.core.values import tally
-from stickbreaker.core.work import Work
+from stickbreaker.core.work import Operation
 
 LOG_OPENINGS = (-30.0, 90.0)  # the range searched for log(alpha + discount)
 LARGEST_DISCOUNT = 1 - 1e-15
@@ -85,6 +85,7 @@ class Abundances:
         opened = k * (k - 1) / 2 / opening
         if discount * k > 1e-8 * opening:
             opened = (k - 1 - (opening - discount) * self._reciprocals(opening, discount)) / discount
+        work.count(Operation.LOG_BETA, len(repeats))
         joined = special.digamma(repeats + 1 - discount) - special.digamma(1 - discount)
         return opened - float((kinds * joined).sum())
 
@@ -138,16 +139,14 @@ class ParameterGrid:
     weights: Floats
 
 
-def parameter_posterior(
-    data: Abundances, alpha: float | None, discount: float | None, work: Work
-) -> ParameterGrid:
+def parameter_posterior(data: Abundances, alpha: float | None, discount: float | None) -> ParameterGrid:
     """The prior: discount ~ Beta(1/2, 1/2), and log(alpha + discount) logistic. A given value stays fixed."""
     n_discounts, n_openings = (48, 14) if alpha is None and discount is None else (256, 256)
     least = _least_discount(alpha)
 
     def given(discounts: Matrix) -> tuple[Matrix, Matrix]:
         """A row of openings for each discount in a column, and their log weights."""
-        joining = np.array(work.map(data.log_joining, discounts[:, 0], worth_threads=False))[:, None]
+        joining = np.array([[data.log_joining(each)] for each in discounts[:, 0]])
         if alpha is not None:
             return alpha + discounts, data.log_opening(alpha + discounts, discounts) + joining
 
@@ -180,6 +179,7 @@ def parameter_posterior(
 
 def _log_beta(x: Matrix | float, m: Floats | float) -> Matrix:
     zeros = np.zeros(np.broadcast(x, m).shape)
+    work.count(Operation.LOG_BETA, zeros.size)
     return log_beta((x + zeros).ravel(), (m + zeros).ravel()).reshape(zeros.shape)
 
 

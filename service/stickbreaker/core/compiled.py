@@ -35,7 +35,7 @@ def kernel(function: Function) -> Function:
     hints = get_type_hints(function, include_extras=True)
     dispatcher = numba.njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # nowhere to write a cache: compile at every start
-        dispatcher.enable_caching()
+        dispatcher._cache = _Cache(function)
     dispatcher.compile(tuple(_numba_type(hints[name]) for name in inspect.signature(function).parameters))
     dispatcher.disable_compile()
     return cast(Function, dispatcher)
@@ -98,6 +98,23 @@ class _InHome(_Stamped, caching.UserWideCacheLocator):  # type: ignore[misc]
     pass
 
 
-numba.config.CACHE_LOCATOR_CLASSES = ",".join(
-    f"{__name__}.{locator.__name__}" for locator in (_Chosen, _BesideSource, _InHome)
-)
+class _Located(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    _locator_classes = (_Chosen, _BesideSource, _InHome)
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    """A cache only saves time, so an entry that cannot be read is a miss, and a failed write is let pass."""
+
+    _impl_class = _Located
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # unpickling can raise anything: for a class that was since renamed, say
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(Exception):  # it reads the index first, which may be as stale as it is read-only
+            super().save_overload(signature, compiled)

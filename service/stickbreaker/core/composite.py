@@ -4,11 +4,13 @@ Together they can hold any posterior mean, which is what lets a posterior be sen
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
 
+from stickbreaker.core import work
 from stickbreaker.core.arrays import Floats
 from stickbreaker.core.choice import Ladder, choose, ladder_of
 from stickbreaker.core.distributions import Distribution
@@ -16,13 +18,16 @@ from stickbreaker.core.errors import InputError
 from stickbreaker.core.lazy import lazy
 from stickbreaker.core.values import (
     NUMBERS,
+    STRINGS,
     Tally,
     Values,
+    join,
     kind_of,
     require_same_kind,
     tally,
     width_of,
 )
+from stickbreaker.core.work import Operation
 
 
 def normalised(weights: Floats, field: str) -> Floats:
@@ -73,6 +78,10 @@ class Categorical(Distribution):
         return width_of(self.values)
 
     @property
+    def strings(self) -> Values:
+        return self.values if self.kind == STRINGS else super().strings
+
+    @property
     def reach(self) -> float:
         return float(abs(self.values).max()) if self.kind == NUMBERS else 1.0
 
@@ -103,22 +112,29 @@ class Mixture(Distribution):
         return values
 
     def cdf(self, points: Floats) -> Floats:
-        return self._average([part.distribution.cdf(points) for part in self.components])
+        return self._average(lambda law, some: law.cdf(points[some]), len(points))
 
     def sf(self, points: Floats) -> Floats:
-        return self._average([part.distribution.sf(points) for part in self.components])
+        return self._average(lambda law, some: law.sf(points[some]), len(points))
 
     def pmf(self, points: Values) -> Floats:
-        return self._average([part.distribution.pmf(points) for part in self.components])
+        return self._average(lambda law, some: law.pmf(points[some]), len(points), of_atoms=True)
 
     def between(self, lower: Floats, upper: Floats) -> Floats:
         """Component by component, so that a gap between two modes keeps its precision."""
-        return self._average([part.distribution.between(lower, upper) for part in self.components])
+        return self._average(lambda law, some: law.between(lower[some], upper[some]), len(lower))
 
-    def _average(self, terms: list[Floats]) -> Floats:
-        total = np.zeros_like(terms[0])
-        for part, term in zip(self.components, terms, strict=True):
-            total += part.weight * term
+    def _average(
+        self, measure: Callable[[Distribution, slice], Floats], n_sets: int, *, of_atoms: bool = False
+    ) -> Floats:
+        """Every base is measured through here, a few sets at a time, so that a slow CDF can be stopped."""
+        total = np.zeros(n_sets)
+        for part in self.components:
+            law = part.distribution
+            if law.has_atoms or not of_atoms:
+                effort = 0 if isinstance(law, Categorical) else law.cdf_effort
+                for some in work.pieces(n_sets, Operation.CDF, effort):
+                    total[some] += part.weight * measure(law, some)
         return total
 
     @property
@@ -138,6 +154,10 @@ class Mixture(Distribution):
         return max(part.distribution.width for part in self.components)
 
     @property
+    def strings(self) -> Values:
+        return join(*(part.distribution.strings for part in self.components))
+
+    @property
     def moments(self) -> tuple[float, float]:
         """Of a mixture with no categorical component, by the law of total variance."""
         parts = [(part.weight, *part.distribution.moments) for part in self.components]
@@ -147,8 +167,8 @@ class Mixture(Distribution):
         )
 
     @property
-    def cdf_seconds(self) -> float:
-        return math.fsum(part.distribution.cdf_seconds for part in self.components)
+    def cdf_effort(self) -> float:
+        return math.fsum(part.distribution.cdf_effort for part in self.components)
 
     @property
     def tail_index(self) -> float:
@@ -171,8 +191,8 @@ def mix(components: list[Component]) -> Mixture:
     return Mixture(tuple(Component(weight, part.distribution) for weight, part in weighted if weight > 0))
 
 
-def components_of(base: Distribution) -> tuple[Component, ...]:
-    return base.components if isinstance(base, Mixture) else (Component(1.0, base),)
+def as_mixture(base: Distribution) -> Mixture:
+    return base if isinstance(base, Mixture) else Mixture((Component(1.0, base),))
 
 
 def require_values(base: Distribution, purpose: str) -> None:

@@ -13,12 +13,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from stickbreaker.core import work
 from stickbreaker.core.arrays import Floats, Ints
 from stickbreaker.core.cluster_counts import Room, advance, mean_new, variance_new
-from stickbreaker.core.work import Work
+from stickbreaker.core.work import Operation
 
-CELL_SECONDS = 5e-10  # one update of one probability
-EXACT_CELLS = 4e7  # what one interval may spend
+EXACT_CELLS = 4e7  # the updates of one probability that one interval may spend
 STEPS_AT_ONCE = 2000
 HEAD_STEPS = 1500
 LEFT_OUT = 1e-12
@@ -47,12 +47,13 @@ class ExactLaw:
         return int(np.searchsorted(below, tail)), len(above) - 1 - int(np.searchsorted(above, tail, "right"))
 
 
-def exact_law(room: Room, m: int, work: Work) -> ExactLaw:
+def exact_law(room: Room, m: int) -> ExactLaw:
     law: Floats = np.ones(1)
     least = 0
     for start in range(0, m, STEPS_AT_ONCE):
-        work.check()
-        least, law = advance(room, start, min(m, start + STEPS_AT_ONCE), least, law)
+        stop, before = min(m, start + STEPS_AT_ONCE), len(law)
+        least, law = advance(room, start, stop, least, law)
+        work.count(Operation.TABLE_CELL, (stop - start) * (before + len(law)) / 2)
     return ExactLaw(least, law / law.sum())
 
 
@@ -61,24 +62,24 @@ def exact_cells(room: Room, m: int) -> float:
     return m * min(m / 2, 30 + 14 * math.sqrt(variance_new(room, float(m))))
 
 
-def interval(rooms: list[Room], weights: Floats, m: int, level: float, work: Work) -> tuple[int, int]:
+def interval(rooms: list[Room], weights: Floats, m: int, level: float) -> tuple[int, int]:
     """The equal-tailed interval for the new tables among m customers."""
     if len(rooms) * exact_cells(rooms[int(weights.argmax())], m) > EXACT_CELLS:
-        cdf, tail = approximate_cdf(rooms, weights, m, work), (1 - level) / 2
+        cdf, tail = approximate_cdf(rooms, weights, m), (1 - level) / 2
         return bisect_left(range(m), tail, key=cdf), bisect_left(range(m), 1 - tail, key=cdf)
     mixed = np.zeros(m + 1)
     for room, weight in zip(rooms, weights, strict=True):
-        law = exact_law(room, m, work)
+        law = exact_law(room, m)
         mixed[law.least : law.least + len(law.probabilities)] += weight * law.probabilities
     return ExactLaw(0, mixed).interval(level)
 
 
-def approximate_cdf(rooms: list[Room], weights: Floats, m: int, work: Work) -> Callable[[int], float]:
+def approximate_cdf(rooms: list[Room], weights: Floats, m: int) -> Callable[[int], float]:
     work.check()
     opened = np.zeros(len(rooms))
     if len(rooms) == 1:  # the budget goes on the first customers, who set the law's shape
         steps = min(m // 2, HEAD_STEPS)
-        head, (opening, seated, discount) = exact_law(rooms[0], steps, work), rooms[0]
+        head, (opening, seated, discount) = exact_law(rooms[0], steps), rooms[0]
         kept = head.probabilities > 1e-9
         opened, weights, m = head.support[kept].astype(float), head.probabilities[kept], m - steps
         rooms = [

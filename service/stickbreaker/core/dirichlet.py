@@ -7,10 +7,11 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
+from stickbreaker.core import work
 from stickbreaker.core.arrays import Floats, Matrix
 from stickbreaker.core.compiled import kernel, lean
 from stickbreaker.core.values import Values
-from stickbreaker.core.work import Work
+from stickbreaker.core.work import Operation
 
 # Below this one cell takes everything, whatever alpha is. As a floor, it keeps alpha H from underflow.
 LEAST_ALPHA = 1e-290
@@ -71,7 +72,7 @@ class BetaLaws:
     upper: Floats
 
 
-def beta_laws(alpha: float, inside: Floats, outside: Floats, level: float, work: Work) -> BetaLaws:
+def beta_laws(alpha: float, inside: Floats, outside: Floats, level: float) -> BetaLaws:
     """`inside` is H(A) and `outside` is H(not A), each given so that neither is found by subtraction."""
     if not len(inside):
         return BetaLaws(inside, inside, inside, inside)
@@ -84,6 +85,7 @@ def beta_laws(alpha: float, inside: Floats, outside: Floats, level: float, work:
         laws, index = np.unique(inside + 1j * outside, return_inverse=True)
 
         def interval(some: Values) -> list[Floats]:
+            work.count(Operation.QUANTILE, 2 * len(some))
             return [beta_quantile(alpha, some.real, some.imag, tail) for tail in tails]
 
         batches = np.array_split(laws, 2 + len(laws) // 2000)

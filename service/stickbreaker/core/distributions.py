@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from stickbreaker.core.arrays import Floats
-from stickbreaker.core.values import NUMBERS, Values
+from stickbreaker.core.values import NOTHING, NUMBERS, Values
 
 
 class Distribution(ABC):
@@ -58,9 +58,14 @@ class Distribution(ABC):
         return 1
 
     @property
-    def cdf_seconds(self) -> float:
-        """About the most that one value of the CDF takes."""
-        return 1e-6
+    def cdf_effort(self) -> float:
+        """About the most that one value of the CDF takes, in values of an ordinary special function."""
+        return 1
+
+    @property
+    def strings(self) -> Values:
+        """The strings that it can give."""
+        return NOTHING.values
 
     @property
     def tail_index(self) -> float:

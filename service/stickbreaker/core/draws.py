@@ -6,15 +6,17 @@ unit of streaming, threading and cancelling.
 """
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.random import Generator
 
+from stickbreaker.core import work
 from stickbreaker.core.arrays import Floats, Ints
 from stickbreaker.core.lazy import lazy
 from stickbreaker.core.streams import stream
-from stickbreaker.core.values import Values
+from stickbreaker.core.values import Values, width_of
+from stickbreaker.core.work import Operation
 
 BLOCK_NUMBERS = 2**16  # about a millisecond of work; changing it changes what every seed gives
 
@@ -44,12 +46,31 @@ class Lists:
 Block = dict[str, Lists | Floats]  # a column for each field of a draw
 
 
+class Strings(NamedTuple):
+    """A draw has `number` values. `among` has those that they may be, if they are strings."""
+
+    number: float
+    among: Values
+
+
 @dataclass(frozen=True)
 class DrawSize:
-    """What a typical draw holds: floats (or values that take the room of so many), and table labels."""
+    """What a typical draw holds: floats (or values that take the room of so many), and table labels.
+
+    Those two fix the blocks, and so what a seed gives. The rest only tell the size of a reply.
+    """
 
     numbers: float = 0
     labels: float = 0
+    tables: float = 1  # about the largest label
+    strings: Strings | None = None
+
+    @lazy
+    def held(self) -> float:
+        """`numbers` as they are held in memory, where a string of any length is one pointer."""
+        if self.strings is None:
+            return self.numbers
+        return self.numbers - self.strings.number * (width_of(self.strings.among) - 1)
 
 
 class Sampler(Protocol):
@@ -85,9 +106,16 @@ class Draws:
         start = number * self.per_block
         n_draws = min(self.per_block, self.first + self.count - start)
         block = self.sampler.sample(stream(self.seed, number), n_draws)
+        _count(block)
         if (skipped := self.first - start) <= 0:
             return block
         return {
             name: column.skip(skipped) if isinstance(column, Lists) else column[skipped:]
             for name, column in block.items()
         }
+
+
+def _count(block: Block) -> None:
+    for column in block.values():
+        values = column.values if isinstance(column, Lists) else column
+        work.count(Operation.LABEL if values.dtype == np.int32 else Operation.NUMBER, values.size)

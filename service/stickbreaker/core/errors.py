@@ -12,6 +12,10 @@ class InputError(ValueError):
         self.advice = advice
 
 
+class OverLimitError(InputError):
+    """The input is valid, but larger than this server takes."""
+
+
 @dataclass(frozen=True)
 class Caveat:
     """Something that the data cannot support: one entry of a reply's `warnings`."""

@@ -137,8 +137,8 @@ class Beta(Distribution):
         return special.betaincc(self.a, self.b, np.clip(points, 0, 1))
 
     @property
-    def cdf_seconds(self) -> float:
-        return 1e-6 + 1e-7 * math.cbrt(min(self.a, self.b))
+    def cdf_effort(self) -> float:
+        return 1 + math.cbrt(min(self.a, self.b)) / 10
 
     @property
     def moments(self) -> tuple[float, float]:

@@ -8,37 +8,36 @@ import numpy as np
 from numpy.random import Generator
 
 from stickbreaker.core.arrays import Floats
-from stickbreaker.core.composite import Categorical, components_of, require_numbers
+from stickbreaker.core.composite import Categorical, as_mixture, require_numbers
 from stickbreaker.core.dirichlet import LEAST_ALPHA, BetaLaws, beta_laws, sample_dirichlet
 from stickbreaker.core.distributions import Distribution
 from stickbreaker.core.draws import Block, DrawSize, Lists
 from stickbreaker.core.errors import InputError
 from stickbreaker.core.lazy import lazy
 from stickbreaker.core.values import NOTHING, Tally, Values, distinct, join, kind_of, require_same_kind
-from stickbreaker.core.work import Work
 
 NAMED_IN_A_LABEL = 8
 
 
 @dataclass(frozen=True)
 class Marginal:
-    """A partition of the space. `measure` finds each cell's base mass, in about `seconds`."""
+    """A partition of the space. `measure` finds each cell's base mass, from about `cdf_values` CDF values."""
 
     alpha: float
     labels: list[str]
     counts: Floats
     measure: Callable[[], Floats]
-    seconds: float = 0
+    cdf_values: float = 0
 
     @lazy
     def masses(self) -> Floats:
         return self.measure()
 
-    def laws(self, level: float, work: Work) -> BetaLaws:
+    def laws(self, level: float) -> BetaLaws:
         before = np.append(0.0, np.cumsum(self.masses)[:-1])
         after = np.append(np.cumsum(self.masses[::-1])[-2::-1], 0.0)
         others = np.where(self.masses > 0.5, before + after, 1 - self.masses)
-        return beta_laws(self.alpha, self.masses, others, level, work)
+        return beta_laws(self.alpha, self.masses, others, level)
 
     @property
     def size(self) -> DrawSize:
@@ -55,8 +54,10 @@ def by_edges(alpha: float, base: Distribution, edges: Floats, data: Tally = NOTH
     bounds = np.concatenate([[-np.inf], edges, [np.inf]])
     labels = [f"({low}, {high}]" for low, high in pairwise(_names(bounds))]
     labels[-1] = labels[-1].replace("]", ")")
-    counts, seconds = np.diff(data.up_to(bounds)), 4 * len(bounds) * base.cdf_seconds
-    return Marginal(alpha, labels, counts, lambda: base.between(bounds[:-1], bounds[1:]), seconds)
+    counts, cdf_values = np.diff(data.up_to(bounds)), 4 * len(bounds) * base.cdf_effort
+    return Marginal(
+        alpha, labels, counts, lambda: as_mixture(base).between(bounds[:-1], bounds[1:]), cdf_values
+    )
 
 
 def by_groups(alpha: float, base: Distribution, groups: list[Values], data: Tally = NOTHING) -> Marginal:
@@ -74,18 +75,18 @@ def by_groups(alpha: float, base: Distribution, groups: list[Values], data: Tall
         raise InputError(f"groups/{listed_cells[clashes[0]]}", f"{name} is in two groups. Keep it in one.")
 
     def measure() -> Floats:
-        return np.append(np.bincount(cells, base.pmf(members)), mass_elsewhere(base, members))
+        return np.append(np.bincount(cells, as_mixture(base).pmf(members)), mass_elsewhere(base, members))
 
     counts = np.bincount(cells, data.at(members))
     labels = [*map(_group_label, groups), "everything else"]
     return Marginal(
-        alpha, labels, np.append(counts, data.n - counts.sum()), measure, pmf_seconds(base, members)
+        alpha, labels, np.append(counts, data.n - counts.sum()), measure, pmf_effort(base, members)
     )
 
 
 def by_values(alpha: float, base: Distribution) -> Marginal:
     """A cell for each value of a categorical base, in the order given."""
-    only, *others = components_of(base)
+    only, *others = as_mixture(base).components
     if others or not isinstance(only.distribution, Categorical):
         raise InputError("edges", "Give edges or groups. Only a categorical base needs neither.")
     values = only.distribution.values
@@ -95,22 +96,23 @@ def by_values(alpha: float, base: Distribution) -> Marginal:
     return Marginal(alpha, _names(values[firsts]), np.zeros(len(masses)), lambda: masses)
 
 
-def pmf_seconds(base: Distribution, points: Values) -> float:
-    """About how long the mass at these points, and elsewhere, takes to find."""
-    return 8 * len(points) * base.cdf_seconds if base.has_atoms else 0
+def pmf_effort(base: Distribution, points: Values) -> float:
+    """About how many CDF values the mass at these points, and elsewhere, takes to find."""
+    return 8 * len(points) * base.cdf_effort if base.has_atoms else 0
 
 
 def mass_elsewhere(base: Distribution, points: Values) -> float:
     """H of everything but these distinct points; exactly 0 if they hold all of it."""
     total = 0.0
-    for part in components_of(base):
+    for part in as_mixture(base).components:
         law = part.distribution
         if isinstance(law, Categorical):
             is_listed = Tally(points, np.ones(len(points))).at(law.values) > 0
             total += part.weight * law.weights[~is_listed].sum()
         elif law.has_atoms:  # on the integers: add up the gaps between the points
             whole = points[points == np.floor(points)]
-            total += part.weight * law.between(np.append(-np.inf, whole), np.append(whole - 1, np.inf)).sum()
+            gaps = as_mixture(law).between(np.append(-np.inf, whole), np.append(whole - 1, np.inf))
+            total += part.weight * gaps.sum()
         else:
             total += part.weight
     return total

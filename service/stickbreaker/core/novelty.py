@@ -10,7 +10,6 @@ from stickbreaker.core.abundances import Abundances, ParameterGrid, maximum_like
 from stickbreaker.core.arrays import Floats
 from stickbreaker.core.cluster_counts import Room, log_new_probability, mean_new, room_after
 from stickbreaker.core.errors import Caveat
-from stickbreaker.core.work import Work
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ class Discovery:
     def new_probability(self, future: int = 0) -> float:
         return math.exp(log_new_probability(self.room, float(future)))
 
-    def forecast(self, future: int, level: float, work: Work) -> Forecast:
+    def forecast(self, future: int, level: float) -> Forecast:
         n, k = self.data.n, self.data.k
         rooms = [
             room_after(n, k, 0.0, discount)._replace(opening=opening + (k - 1) * discount)
@@ -47,18 +46,18 @@ class Discovery:
                 self.grid.openings.tolist(), self.grid.discounts.tolist(), strict=True
             )
         ]
-        lower, upper = count_laws.interval(rooms, self.grid.weights, future, level, work)
+        lower, upper = count_laws.interval(rooms, self.grid.weights, future, level)
         return Forecast(
             future, mean_new(self.room, float(future)), lower, upper, self.new_probability(future)
         )
 
 
-def learn(data: Abundances, alpha: float | None, discount: float | None, work: Work) -> Discovery:
+def learn(data: Abundances, alpha: float | None, discount: float | None) -> Discovery:
     """Fit whichever of alpha and the discount is None."""
     if alpha is not None and discount is not None:
         known = ParameterGrid(np.array([alpha + discount]), np.array([discount]), np.ones(1))
         return Discovery(data, alpha, discount, known, [])
-    grid = parameter_posterior(data, alpha, discount, work)
+    grid = parameter_posterior(data, alpha, discount)
     # With one kind the likelihood rises as alpha + discount falls, but a positive alpha stops that.
     if data.k < data.n and (data.k > 1 or (alpha is not None and alpha > 0)):
         return Discovery(data, *maximum_likelihood(data, alpha, discount), grid, [])
@@ -71,14 +70,6 @@ def learn(data: Abundances, alpha: float | None, discount: float | None, work: W
         "and they and the forecast lean on the prior. Collect more data, or give alpha and discount."
     )
     return Discovery(data, alpha, discount, grid, [Caveat("boundary_fit", message)])
-
-
-def seconds_to_forecast(data: Abundances, horizons: list[int], *, is_fitted: bool) -> float:
-    """An estimate. With known parameters, a short horizon costs only its exact law."""
-    most = count_laws.EXACT_CELLS
-    cells = sum(most if is_fitted else min(most, future * future / 2) for future in horizons)
-    fitting = 0.01 + 4e-5 * len(data.times) if is_fitted else 2e-7 * len(data.times)
-    return fitting + 1e-4 * len(horizons) + count_laws.CELL_SECONDS * cells
 
 
 def _median(values: Floats, weights: Floats) -> float:

@@ -14,10 +14,10 @@ import numpy as np
 from numpy.random import Generator
 
 from stickbreaker.core.arrays import Floats, Ints
-from stickbreaker.core.composite import Categorical, Component, Mixture, components_of, mix
+from stickbreaker.core.composite import Categorical, Component, Mixture, as_mixture, mix
 from stickbreaker.core.dirichlet import LEAST_ALPHA, sample_dirichlet
 from stickbreaker.core.distributions import Distribution
-from stickbreaker.core.draws import Block, DrawSize, Lists
+from stickbreaker.core.draws import Block, DrawSize, Lists, Strings
 from stickbreaker.core.errors import InputError
 from stickbreaker.core.lazy import lazy
 from stickbreaker.core.sticks import Sticks
@@ -52,8 +52,8 @@ class Posterior:
     def base_tail_index(self) -> float:
         return self.rest.tail_index if self.rest else math.inf
 
-    def tails_seconds(self, points: Floats) -> float:
-        return 2 * len(points) * self.base.cdf_seconds
+    def tails_effort(self, points: Floats) -> float:
+        return 2 * len(points) * self.base.cdf_effort
 
     def tails(self, points: Floats) -> tuple[Floats, Floats]:
         """The mean of G at or below, and above, each point."""
@@ -80,7 +80,7 @@ def update(alpha: float, base: Distribution, data: Tally, discount: float = 0.0)
         return Posterior(float(data.n), atoms, 0.0, None, 0.0)
 
     rest, values, concentrations = [], [atoms.values], [atoms.counts]
-    for part in components_of(base):
+    for part in as_mixture(base).components:
         if isinstance(part.distribution, Categorical):
             values.append(part.distribution.values)
             concentrations.append(max(alpha, LEAST_ALPHA) * part.weight * part.distribution.weights)
@@ -107,7 +107,9 @@ class PosteriorMeasures:
     @lazy
     def size(self) -> DrawSize:
         known = self.posterior.atoms.values
-        return DrawSize(len(known) * (1 + width_of(known)) + (self.sticks.size.numbers if self.sticks else 1))
+        rest = self.sticks.size if self.sticks else DrawSize(1)
+        numbers = len(known) * (1 + width_of(known)) + rest.numbers
+        return DrawSize(numbers, strings=Strings(len(known), self.posterior.base.strings))
 
     def sample(self, rng: Generator, n_draws: int) -> Block:
         known = self.posterior.atoms
@@ -122,7 +124,7 @@ class PosteriorMeasures:
                 "residual": np.zeros(n_draws),
             }
         shares = sample_dirichlet(rng.spawn(1)[0], np.append(known.counts, self.sticks.alpha), n_draws)
-        block = self.sticks.share_out(rng, shares[:, -1].copy())
+        block = self.sticks.share_out(rng, shares[:, -1])
         for name, heads in (("atoms", repeated), ("weights", shares[:, :-1].ravel())):
             tails = block[name]
             assert isinstance(tails, Lists)

@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from stickbreaker.core.arrays import Floats
 from stickbreaker.core.choice import Ladder, ladder_of
-from stickbreaker.core.draws import Block, DrawSize, Lists
+from stickbreaker.core.draws import Block, DrawSize, Lists, Strings
 from stickbreaker.core.lazy import lazy
 from stickbreaker.core.marginal import mass_elsewhere
 from stickbreaker.core.posterior import Posterior
@@ -43,7 +43,8 @@ class Futures:
 
     @lazy
     def size(self) -> DrawSize:
-        return DrawSize(numbers=self.steps * self.posterior.base.width)
+        base = self.posterior.base
+        return DrawSize(self.steps * base.width, strings=Strings(self.steps, base.strings))
 
     def sample(self, rng: Generator, n_draws: int) -> Block:
         posterior, known = self.posterior, self.posterior.atoms.values

@@ -15,6 +15,7 @@ from stickbreaker.core.choice import Ladder, climb, ladder_of
 from stickbreaker.core.cluster_counts import expected_clusters
 from stickbreaker.core.compiled import kernel, lean
 from stickbreaker.core.draws import Block, DrawSize, Lists
+from stickbreaker.core.lazy import lazy
 
 NO_OLD_TABLES = ladder_of(np.empty(0))
 
@@ -25,13 +26,14 @@ class Restaurant:
     alpha: float
     discount: float
 
-    @property
+    @lazy
     def expected_clusters(self) -> float:
         return expected_clusters(self.n, self.alpha, self.discount)
 
-    @property
+    @lazy
     def size(self) -> DrawSize:
-        return DrawSize(labels=self.n + min(self.n, 1 + abs(self.alpha) + self.n**self.discount))
+        sizes = min(self.n, 1 + abs(self.alpha) + self.n**self.discount)
+        return DrawSize(labels=self.n + sizes, tables=self.expected_clusters)
 
     def sample(self, rng: Generator, n_draws: int) -> Block:
         assignments, offsets = seat(rng, n_draws, self.n, self.alpha, self.discount)

@@ -4,20 +4,27 @@ v_k ~ Beta(1 - discount, alpha + k discount),    w_k = v_k prod_{j<k} (1 - v_j).
 """
 
 import math
+import sys
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 from scipy import special
 
+from stickbreaker.core import work
 from stickbreaker.core.arrays import Floats, Ints
-from stickbreaker.core.compiled import kernel, lean, step
+from stickbreaker.core.compiled import kernel, lean
 from stickbreaker.core.distributions import Distribution
-from stickbreaker.core.draws import Block, DrawSize, Lists
+from stickbreaker.core.draws import Block, DrawSize, Lists, Strings
 from stickbreaker.core.errors import InputError
+from stickbreaker.core.lazy import lazy
 
 DEFAULT_TOLERANCE = 1e-8
+FINEST_TOLERANCE = sys.float_info.min  # below it, the mass left rounds to itself and stops falling
+LARGEST_SHRINKING_ALPHA = 2.0**53  # above it, 1 - v rounds to 1
+STRIDE = 2**19  # breaks in one compiled call
 USUAL_ATOMS = 10_000  # what the default tolerance aims to stay under when there is a discount
 NEGLIGIBLE = 1e-12  # the chance of passing the atom limit that is put up with
 
@@ -37,9 +44,10 @@ class Sticks:
         """The length of a typical draw."""
         return self.truncation or typical_atoms(self.alpha, self.discount, self.tolerance)
 
-    @property
+    @lazy
     def size(self) -> DrawSize:
-        return DrawSize(numbers=self.n_atoms * (1 + self.base.width) + 1)
+        n_atoms, base = self.n_atoms, self.base
+        return DrawSize(n_atoms * (1 + base.width) + 1, strings=Strings(n_atoms, base.strings))
 
     def sample(self, rng: Generator, n_draws: int) -> Block:
         return self.share_out(rng, np.ones(n_draws))
@@ -47,14 +55,34 @@ class Sticks:
     def share_out(self, rng: Generator, masses: Floats) -> Block:
         """One draw for each of `masses`, whose weights sum to that mass."""
         atoms_rng = rng.spawn(1)[0]
-        tolerance, most = (-1.0, self.truncation) if self.truncation else (self.tolerance, 2**62)
-        room = len(masses) * (self.truncation or math.ceil(1.1 * self.n_atoms + 8))
-        weights, offsets = _break_sticks(rng, masses, self.alpha, self.discount, tolerance, most, room)
+        weights, offsets = self._break(rng, masses.copy())
         return {
             "atoms": Lists(self.base.sample(atoms_rng, len(weights)), offsets),
             "weights": Lists(weights, offsets),
             "residual": weights[offsets[1:] - 1],
         }
+
+    def _break(self, rng: Generator, left: Floats) -> tuple[Floats, Ints]:
+        """The length of a draw is random, so it is found in strides, and asks for room after each."""
+        tolerance = -1.0 if self.truncation else max(self.tolerance, FINEST_TOLERANCE)
+        law = _Breaking(self.alpha, self.discount, tolerance, self.truncation or 2**62)
+        weights = np.empty(len(left) * (self.truncation or math.ceil(1.1 * self.n_atoms + 8)))
+        offsets, width = np.zeros(len(left) + 1, np.int64), 1 + self.base.width
+        draw = end = 0
+        while draw < len(left):
+            work.check()
+            if end == len(weights):
+                weights = np.concatenate([weights, np.empty_like(weights)])
+            draw, end, longest = _break_sticks(rng, law, left, weights[: end + STRIDE], offsets, draw, end)
+            work.require_room(longest, end * width)
+        return weights[:end], offsets
+
+
+class _Breaking(NamedTuple):
+    alpha: float
+    discount: float
+    tolerance: float
+    most_atoms: int
 
 
 @lean
@@ -69,14 +97,6 @@ def _break_once(rng: Generator, alpha: float, discount: float, k: int) -> tuple[
         return taken, 1 - taken
     kept = math.exp(-decay)
     return 1 - kept, kept
-
-
-@step
-def _doubled(array: Floats) -> Floats:
-    longer = np.empty(2 * len(array))
-    for index in range(len(array)):
-        longer[index] = array[index]
-    return longer
 
 
 @lean
@@ -95,25 +115,25 @@ def _break_into(
 
 @kernel
 def _break_sticks(
-    rng: Generator, masses: Floats, alpha: float, discount: float, tolerance: float, most: int, room: int
-) -> tuple[Floats, Ints]:
-    """The mass left is kept as a product: found by subtraction it is often negative."""
-    weights: Floats = np.empty(room)
-    offsets = np.zeros(len(masses) + 1, np.int64)
-    end = 0
-    for draw in range(len(masses)):
-        left, start = masses[draw], end
-        while True:
-            free = weights[end : start + most - 1]
-            breaks, left = _break_into(rng, free, left, alpha, discount, tolerance, end - start + 1)
-            end += breaks
-            if end < len(weights):
-                break
-            weights = _doubled(weights)
-        weights[end] = left
-        end += 1
-        offsets[draw + 1] = end
-    return weights[:end], offsets
+    rng: Generator, law: _Breaking, left: Floats, weights: Floats, offsets: Ints, draw: int, end: int
+) -> tuple[int, int, int]:
+    """Go on from `draw` and `weights[end]` until either runs out: (draw, end, the longest draw met).
+
+    Each draw's mass `left` is kept as a product: found by subtraction it is often negative.
+    """
+    alpha, discount, tolerance, most_atoms = law
+    longest = 0
+    while draw < len(left) and end < len(weights):
+        start = offsets[draw]
+        free = weights[end : start + most_atoms - 1]
+        breaks, left[draw] = _break_into(rng, free, left[draw], alpha, discount, tolerance, end - start + 1)
+        end += breaks
+        if end < len(weights):
+            weights[end] = left[draw]
+            draw, end = draw + 1, end + 1
+            offsets[draw] = end
+        longest = max(longest, end - start)
+    return draw, end, longest
 
 
 def typical_atoms(alpha: float, discount: float, tolerance: float) -> float:
@@ -145,7 +165,7 @@ def finest_tolerance(alpha: float, discount: float, n_atoms: int) -> float:
         E R^s = (alpha/d + 1)_k / ((alpha + s)/d + 1)_k * (alpha + kd + 1)_s / (alpha + 1)_s.
     """
     breaks, discount = n_atoms - 1, max(discount, 1e-12)
-    if breaks == 0:
+    if breaks == 0 or alpha > LARGEST_SHRINKING_ALPHA:
         return 1.0
     order = (abs(alpha) + 1) * np.geomspace(1e-4, 1e6, 100)
     log_moment = (

@@ -6,9 +6,11 @@ import numpy as np
 from numpy.random import Generator
 
 from stickbreaker.core.arrays import Ints, Labels
+from stickbreaker.core.cluster_counts import expected_clusters
 from stickbreaker.core.compiled import kernel
 from stickbreaker.core.distributions import Distribution
-from stickbreaker.core.draws import Block, DrawSize, Lists
+from stickbreaker.core.draws import Block, DrawSize, Lists, Strings
+from stickbreaker.core.lazy import lazy
 from stickbreaker.core.restaurant import seat
 from stickbreaker.core.values import Values
 
@@ -20,9 +22,10 @@ class Urn:
     discount: float
     base: Distribution
 
-    @property
+    @lazy
     def size(self) -> DrawSize:
-        return DrawSize(numbers=self.n * self.base.width, labels=self.n)
+        tables = expected_clusters(self.n, self.alpha, self.discount)
+        return DrawSize(self.n * self.base.width, self.n, tables, Strings(self.n, self.base.strings))
 
     def sample(self, rng: Generator, n_draws: int) -> Block:
         assignments, offsets = seat(rng, n_draws, self.n, self.alpha, self.discount)

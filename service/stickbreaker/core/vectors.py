@@ -6,12 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
+from stickbreaker.core import work
 from stickbreaker.core.arrays import Floats, Matrix
 from stickbreaker.core.compiled import kernel
 from stickbreaker.core.distributions import Distribution
 from stickbreaker.core.errors import InputError
 from stickbreaker.core.lazy import lazy
 from stickbreaker.core.values import Values, kind_of
+from stickbreaker.core.work import Operation
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,11 @@ class MultivariateNormal(Distribution):
         return _upper_cholesky(self.covariance)
 
     def sample(self, rng: Generator, size: int) -> Values:
-        return _correlate(rng.standard_normal((size, len(self.mean))), self.mean, self._factor)
+        length = len(self.mean)
+        vectors = np.zeros((size, length))
+        for some in work.pieces(size, Operation.ARITHMETIC, length * length / 16, length=2**22):
+            _correlate(rng.standard_normal(vectors[some].shape), self.mean, self._factor, vectors[some])
+        return vectors
 
     @property
     def kind(self) -> str | None:
@@ -67,14 +73,12 @@ def _upper_cholesky(covariance: Matrix) -> Matrix:
 
 
 @kernel
-def _correlate(normals: Matrix, mean: Floats, factor: Matrix) -> Matrix:
-    """mean + normals @ factor."""
-    vectors = np.zeros(normals.shape)
+def _correlate(normals: Matrix, mean: Floats, factor: Matrix, vectors: Matrix) -> None:
+    """Add mean + normals @ factor to `vectors`."""
     for index in range(len(normals)):
         for row in range(len(mean)):
             normal = normals[index, row]
-            for column in range(len(mean)):
+            for column in range(np.uint64(row), np.uint64(len(mean))):
                 vectors[index, column] += normal * factor[row, column]
         for column in range(len(mean)):
             vectors[index, column] += mean[column]
-    return vectors

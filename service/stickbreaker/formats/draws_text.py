@@ -25,7 +25,7 @@ def encode(block: Block, separator: bytes) -> Iterator[bytes]:
         if number:
             yield separator
         draw = {name: column[number] for name, column in block.items()}
-        if n_items > PIECE_NUMBERS * n_draws or (n_draws == 1 and n_items > 1000):
+        if n_items > PIECE_NUMBERS * n_draws or (n_draws == 1 and n_items > 100):
             yield from pieces(draw)
         else:
             yield dumps(draw)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import orjson
 
-from stickbreaker.core.values import Values, width_of
+from stickbreaker.core.values import Values
 from stickbreaker.formats.text import spell_labels
 
 PIECE_NUMBERS = 2**16
@@ -41,44 +41,54 @@ def dumps(value: Any) -> bytes:
 
 
 def _size(value: Any) -> float:
-    """Roughly how many numbers a value is worth."""
-    if isinstance(value, int | float | str):
-        return 1
+    """Roughly how many numbers a value is worth; or, for one that is plainly over a piece, at least that."""
     if isinstance(value, np.ndarray):
-        return len(value) * width_of(value[:: 1 + len(value) // 64]) if value.dtype == object else value.size
+        if value.dtype != object:
+            return value.size
+        return 4 * len(value) if len(value) > PIECE_NUMBERS / 4 else len(value) + sum(map(len, value)) / 16
+    if value is None or isinstance(value, int | float | np.generic):
+        return 1
+    if isinstance(value, str):
+        return 1 + len(value) / 16
+    if isinstance(value, list | tuple):
+        return sum(map(_size, value))
     if isinstance(value, Records):
-        return 4 * len(value) * len(value.columns)
-    if isinstance(value, dict):
-        return sum(map(_size, value.values()))
-    if isinstance(value, list) and value:
-        return sum(map(_size, value)) if isinstance(value[0], dict) else len(value) * _size(value[0])
-    return 1
+        return 4 * _size(value.columns)
+    return sum(map(_size, _fields(value).values()))
 
 
-def _items(some: Any) -> bytes:
-    """A list without its brackets."""
-    is_labels = isinstance(some, np.ndarray) and some.dtype == np.int32 and some.ndim == 1
-    return (spell_labels(some).tobytes() if is_labels else b"") or dumps(some)[1:-1]
+def _fields(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else vars(value)
+
+
+def _items(items: Values | Records) -> Iterator[bytes]:
+    """A list without its brackets. Each part is measured again, since its strings may be the long ones."""
+    if (size := _size(items)) > PIECE_NUMBERS and len(items) > 1:
+        length = max(1, int(len(items) * PIECE_NUMBERS / size))
+        for start in range(0, len(items), length):
+            yield b"," * (start > 0)
+            yield from _items(items[start : start + length])
+    elif isinstance(items, np.ndarray) and items.dtype == np.int32 and items.ndim == 1:
+        yield spell_labels(items).tobytes() or dumps(items)[1:-1]
+    else:
+        yield dumps(items)[1:-1]
 
 
 def pieces(value: Any) -> Iterator[bytes]:
     """The same bytes as `dumps`, a little at a time."""
-    size = _size(value)
-    if size <= PIECE_NUMBERS:
+    if isinstance(value, str) or _size(value) <= PIECE_NUMBERS:
         yield dumps(value)
-    elif isinstance(value, dict):
-        for index, (key, item) in enumerate(value.items()):
-            yield (b"," if index else b"{") + dumps(key) + b":"
-            yield from pieces(item)
-        yield b"}"
-    elif isinstance(value, list) and isinstance(value[0], dict):
+    elif isinstance(value, np.ndarray | Records):
+        yield b"["
+        yield from _items(value)
+        yield b"]"
+    elif isinstance(value, list | tuple):
         for index, item in enumerate(value):
             yield b"," if index else b"["
             yield from pieces(item)
         yield b"]"
     else:
-        length = max(1, int(len(value) * PIECE_NUMBERS / size))
-        for start in range(0, len(value), length):
-            yield b"," if start else b"["
-            yield _items(value[start : start + length])
-        yield b"]"
+        for index, (key, item) in enumerate(_fields(value).items()):
+            yield (b"," if index else b"{") + dumps(key) + b":"
+            yield from pieces(item)
+        yield b"}"

@@ -61,6 +61,13 @@ def as_event(name: str, data: Any) -> Part:
     yield b"\n\n"
 
 
+def as_last_words(problem: dict[str, Any], media_type: str) -> bytes:
+    """Why a reply is being broken off, on a line of its own. An Arrow stream has no place for it."""
+    if media_type == EVENTS:
+        return b"".join([b"\n\n", *as_event("error", problem)])
+    return b"" if media_type == ARROW else b"\n" + json_out.dumps(problem) + b"\n"
+
+
 def _text(draws: Draws, number: int, separator: bytes, ending: bytes) -> Part:
     yield from draws_text.encode(draws.block(number), separator)
     yield ending

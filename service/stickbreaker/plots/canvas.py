@@ -8,11 +8,14 @@ import io
 import threading
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from stickbreaker.core import work
 from stickbreaker.core.draws import Block, Draws
 from stickbreaker.core.errors import InputError
+from stickbreaker.core.lazy import lazy
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -48,13 +51,30 @@ _STYLE = {
 _ONE_AT_A_TIME = threading.Lock()  # Matplotlib's settings and font cache are global
 
 
-@dataclass(frozen=True)
+@dataclass
 class Canvas:
-    """`columns` names the data's columns, where the request did."""
+    """`columns` names the data's columns, where the request did.
 
-    figure: "Figure"
+    Only one picture at a time can use Matplotlib, from its first touch of `figure` to the end of `turn`. So
+    a picture computes what it shows before it starts to draw.
+    """
+
     draws: Draws | None
     columns: list[str]
+    turn: ExitStack
+
+    @lazy
+    def figure(self) -> "Figure":
+        from matplotlib import style
+        from matplotlib.figure import Figure
+
+        while not _ONE_AT_A_TIME.acquire(timeout=0.05):
+            work.check()
+        self.turn.callback(_ONE_AT_A_TIME.release)
+        work.check()
+        self.turn.enter_context(style.context(["default", _STYLE]))  # and so nothing of a matplotlibrc
+        warnings.filterwarnings("ignore", "Glyph .* missing from")  # a PNG shows a box; an SVG keeps the text
+        return Figure(figsize=(7.2, 4.4), dpi=150)
 
     def axes(self, title: str, x_label: str = "", y_label: str = "") -> "Axes":
         """One panel that fills the picture."""
@@ -95,16 +115,12 @@ def few(draws: Draws, most: int = MOST_DRAWS) -> Draws:
 
 
 def render(picture: Picture, fields: dict[str, Any], draws: Draws | None, *, is_svg: bool) -> Iterator[bytes]:
-    import matplotlib
-    from matplotlib.figure import Figure
-
     columns = fields["source"]["columns"] if "source" in fields else []
-    options = (
-        {"format": "svg", "metadata": {"Date": None}} if is_svg else {"pil_kwargs": {"compress_level": 2}}
+    options: dict[str, Any] = (
+        {"metadata": {"Date": None}} if is_svg else {"pil_kwargs": {"compress_level": 2}}
     )
-    with _ONE_AT_A_TIME, matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
-        warnings.filterwarnings("ignore", "Glyph .* missing from")  # a PNG shows a box; an SVG keeps the text
-        figure = Figure(figsize=(7.2, 4.4), dpi=150)
-        picture(Canvas(figure, draws, columns))
-        figure.savefig(image := io.BytesIO(), **options)
+    with ExitStack() as turn:
+        picture(canvas := Canvas(draws, columns, turn))
+        work.check()
+        canvas.figure.savefig(image := io.BytesIO(), format="svg" if is_svg else "png", **options)
     yield image.getvalue()

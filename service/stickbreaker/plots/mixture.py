@@ -10,7 +10,6 @@ from stickbreaker.core.arrays import Floats, Ints, Matrix
 from stickbreaker.core.mixture.fit import Fit
 from stickbreaker.core.mixture.model import Cluster, Model
 from stickbreaker.core.mixture.scoring import Scores, score
-from stickbreaker.core.work import Work
 from stickbreaker.plots import marks
 from stickbreaker.plots.canvas import COLOURS, GREY, INK, Canvas
 
@@ -122,7 +121,7 @@ def _density(
     main = model.cluster(0, 0)
     limits = _limits(data[:, 0], main.mean[0] + 2 * math.sqrt(main.covariance[0, 0]) * np.array([-1, 1]))
     grid = np.linspace(*limits, 500)
-    scores = score(model, grid[:, None].copy(), level, Work())
+    scores = score(model, grid[:, None].copy(), level)
     axes = canvas.axes(title, _name(names, 0), "density")
     band = np.exp(scores.log_density_lower), np.exp(scores.log_density_upper)
     axes.fill_between(grid, *band, color=GREY, alpha=0.3, linewidth=0, label=f"{marks.percent(level)} band")

@@ -8,21 +8,19 @@ import numpy as np
 from stickbreaker.core import count_laws
 from stickbreaker.core.cluster_counts import Room
 from stickbreaker.core.novelty import Discovery, Forecast
-from stickbreaker.core.work import Work
 from stickbreaker.plots import marks
 from stickbreaker.plots.canvas import BLUE, GREY, INK, ORANGE, SKY, Canvas
+
+PAST_POINTS, FUTURE_POINTS = 80, 14
 
 
 def table_count(n: int, room: Room, law: dict[str, Any], level: float, canvas: Canvas) -> None:
     title = f"Tables among {marks.counted(n, 'customer')}: {marks.process(law['alpha'], law['discount'])}"
-    axes = canvas.axes(
-        title, "number of tables", "probability" + ", approximately" * (law["support"] is None)
-    )
     counts, heights = law["support"], law["probabilities"]
     if counts is None:
         reach = 4.5 * math.sqrt(law["variance"]) + 2
         counts = np.linspace(max(1, law["mean"] - reach), min(n, law["mean"] + reach), 150).round()
-        counts, cdf = np.unique(counts), count_laws.approximate_cdf([room], np.ones(1), n - 1, Work())
+        counts, cdf = np.unique(counts), count_laws.approximate_cdf([room], np.ones(1), n - 1)
         width = max(1, int(counts[-1] - counts[0]) // 300)
         heights = np.array([cdf(count - 1) - cdf(count - 1 - width) for count in counts]) / width
     visible = np.flatnonzero(heights > 1e-3 * heights.max())
@@ -30,6 +28,9 @@ def table_count(n: int, room: Room, law: dict[str, Any], level: float, canvas: C
     counts, heights = counts[shown], heights[shown]
     inside = (law["lower"] <= counts) & (counts <= law["upper"])
     label = f"{marks.percent(level)} interval: {law['lower']:,} to {law['upper']:,}"
+    axes = canvas.axes(
+        title, "number of tables", "probability" + ", approximately" * (law["support"] is None)
+    )
     if len(counts) <= 80:
         axes.bar(counts[inside], heights[inside], color=BLUE, label=label)
         axes.bar(counts[~inside], heights[~inside], color=SKY)
@@ -47,15 +48,20 @@ def discovery_curve(discovery: Discovery, forecasts: list[Forecast], level: floa
     n, k = discovery.data.n, discovery.data.k
     last = max([1, *(forecast.future for forecast in forecasts)])
     is_long = last > 30 * n
-    ahead = np.geomspace(n, n + last, 14) if is_long else n + last * np.linspace(0, 1, 14) ** 2
+    ahead = (
+        np.geomspace(n, n + last, FUTURE_POINTS)
+        if is_long
+        else n + last * np.linspace(0, 1, FUTURE_POINTS) ** 2
+    )
     futures = np.unique((ahead - n).round().clip(0, last))
-    curve = [discovery.forecast(int(future), level, Work()) for future in futures]
+    curve = [discovery.forecast(int(future), level) for future in futures]
     means, lower, upper = k + np.array([[each.expected_new, each.lower, each.upper] for each in curve]).T
     name = f"distinct {marks.text(canvas.columns[0])}" if canvas.columns else "kinds"
     title = f"{marks.counted(k, 'kind')} so far: {marks.process(discovery.alpha, discovery.discount)}"
+    past = np.unique(np.geomspace(max(1, n / 1000), n, PAST_POINTS).round())
+    rarefied = [discovery.data.rarefied(size) for size in past]
     axes = canvas.axes(title, "observations", name)
-    past = np.unique(np.geomspace(max(1, n / 1000), n, 80).round())
-    axes.plot(past, [discovery.data.rarefied(size) for size in past], color=GREY, label="the data, shuffled")
+    axes.plot(past, rarefied, color=GREY, label="the data, shuffled")
     label = f"{marks.percent(level)} interval"
     axes.fill_between(n + futures, lower, upper, color=SKY, alpha=0.4, linewidth=0, label=label)
     axes.plot(n + futures, means, color=BLUE, label="forecast")

@@ -3,13 +3,15 @@
 import numpy as np
 
 from stickbreaker.core.arrays import Floats
+from stickbreaker.core.composite import as_mixture
 from stickbreaker.core.dirichlet import beta_laws
 from stickbreaker.core.distributions import Distribution
 from stickbreaker.core.posterior import Posterior
 from stickbreaker.core.values import NUMBERS, Tally, kind_of
-from stickbreaker.core.work import Work
 from stickbreaker.plots import marks
 from stickbreaker.plots.canvas import BLUE, GREY, INK, ORANGE, SKY, Canvas
+
+GRID = 500
 
 
 def band(posterior: Posterior, prior: Distribution, data: Tally, level: float, canvas: Canvas) -> None:
@@ -22,16 +24,15 @@ def band(posterior: Posterior, prior: Distribution, data: Tally, level: float, c
         marks.bulk(prior, 0.01) if prior.has_values else np.empty(0),
     ]
     limits = marks.span(*ends, data.values if len(data.values) < 200 else [])
-    grid = np.linspace(*limits, 500)
-    laws = beta_laws(posterior.alpha, *posterior.tails(grid), level, Work())
+    grid = np.linspace(*limits, GRID)
+    laws = beta_laws(posterior.alpha, *posterior.tails(grid), level)
+    before = as_mixture(prior).between(np.full(GRID, -np.inf), grid) if prior.has_values else None
     axes = canvas.axes(title, "value", "cumulative probability")
     interval = f"{marks.percent(level)} interval at each value"
     axes.fill_between(grid, laws.lower, laws.upper, color=SKY, alpha=0.35, linewidth=0, label=interval)
     axes.plot(grid, laws.mean, color=BLUE, linewidth=1.8, label="posterior mean")
-    if prior.has_values:
-        axes.plot(
-            grid, prior.between(np.full(len(grid), -np.inf), grid), "--", color=ORANGE, label="prior mean"
-        )
+    if before is not None:
+        axes.plot(grid, before, "--", color=ORANGE, label="prior mean")
     if data.n:
         axes.plot(grid, data.up_to(grid) / data.n, color=INK, linewidth=0.8, label="the data")
         rug = data.values[marks.spaced(len(data.values), 300)]
@@ -43,7 +44,7 @@ def band(posterior: Posterior, prior: Distribution, data: Tally, level: float, c
 def _masses(posterior: Posterior, level: float, canvas: Canvas, title: str) -> None:
     labels, shares, colours = _likeliest(posterior, posterior.atoms.counts, posterior.rest_alpha)
     shares /= shares.sum()
-    laws = beta_laws(posterior.alpha, shares, 1 - shares, level, Work())
+    laws = beta_laws(posterior.alpha, shares, 1 - shares, level)
     axes = canvas.axes(title, "mass")
     marks.bars(axes, labels, shares, [SKY if colour == BLUE else colour for colour in colours])
     marks.whiskers(axes, laws.lower, laws.upper, level)
@@ -66,7 +67,8 @@ def next_value(posterior: Posterior, probabilities: Floats, new_probability: flo
     title = f"The next value is new with probability {new_probability:.3g}"
     values = posterior.atoms.values
     if kind_of(values) != NUMBERS:
-        marks.bars(canvas.axes(title, "probability"), *_likeliest(posterior, probabilities, new_probability))
+        likeliest = _likeliest(posterior, probabilities, new_probability)
+        marks.bars(canvas.axes(title, "probability"), *likeliest)
         return
     left, right = canvas.figure.subplots(1, 2, width_ratios=[9, 1])
     canvas.figure.subplots_adjust(left=0.12, right=0.91, bottom=0.13, top=0.9, wspace=0.08)

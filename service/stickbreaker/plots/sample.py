@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from stickbreaker.core.arrays import Floats
+from stickbreaker.core.composite import as_mixture
 from stickbreaker.core.restaurant import Restaurant
 from stickbreaker.core.sticks import Sticks
 from stickbreaker.core.streams import stream
@@ -14,6 +15,7 @@ from stickbreaker.plots import marks
 from stickbreaker.plots.canvas import BLUE, COLOURS, GREY, INK, ORANGE, SKY, Canvas
 
 VISIBLE = 0.001
+GRID = 400
 
 
 def _broken(draw: dict[str, Any]) -> Tally:
@@ -34,14 +36,15 @@ def sticks(law: Sticks, canvas: Canvas) -> None:
         _sticks_on_a_line(law, canvas, first, draws, title)
     elif law.base.kind == STRINGS or first.values.shape[1] == 1:
         top = marks.largest(first.counts)
+        masses = law.base.pmf(first.values[top])
         axes = canvas.axes(title, "weight")
         marks.bars(axes, first.values[top], first.counts[top])
         if law.base.has_atoms:
-            axes.plot(law.base.pmf(first.values[top]), range(len(top)), "D", color=ORANGE, label="base mass")
+            axes.plot(masses, range(len(top)), "D", color=ORANGE, label="base mass")
             axes.legend(loc="lower right")
     else:
-        axes = canvas.axes(title, "coordinate 1", "coordinate 2")
         cloud, top = law.base.sample(stream(0), 1500), marks.largest(first.counts, 1500)
+        axes = canvas.axes(title, "coordinate 1", "coordinate 2")
         atoms, areas = first.values[top], 1500 * first.counts[top] / max(first.counts.max(), 0.05) ** 0.5
         axes.set(xlim=marks.span(cloud[:, 0], atoms[:, 0]), ylim=marks.span(cloud[:, 1], atoms[:, 1]))
         axes.plot(*cloud.T[:2], ".", color=GREY, alpha=0.3, markersize=2, label="the base", zorder=0)
@@ -56,12 +59,13 @@ def _wash(label: str) -> dict[str, Any]:
 
 def _sticks_on_a_line(law: Sticks, canvas: Canvas, first: Tally, draws: list[Any], title: str) -> None:
     limits = marks.span(marks.bulk(law.base), first.values[first.counts > 0.02])
-    grid = np.linspace(*limits, 400)
+    grid = np.linspace(*limits, GRID)
+    base = as_mixture(law.base)
+    density, base_cdf = base.between(grid[:-1], grid[1:]), base.between(np.full(GRID, -np.inf), grid)
     left, right = canvas.figure.subplots(1, 2, width_ratios=[3, 2])
     canvas.figure.subplots_adjust(left=0.12, right=0.98, bottom=0.13, top=0.9, wspace=0.3)
     marks.stems(left, first.values, first.counts, limits, "atoms")
     top = left.get_ylim()[1]
-    density = law.base.between(grid[:-1], grid[1:])
     shape = 0.8 * top * density / max(density.max(), 1e-300)
     middles = grid[1:] / 2 + grid[:-1] / 2
     if np.count_nonzero(shape) < 50 and law.base.has_atoms:
@@ -70,8 +74,6 @@ def _sticks_on_a_line(law: Sticks, canvas: Canvas, first: Tally, draws: list[Any
         left.fill_between(middles, shape, **_wash("base density, scaled"))
     left.set(title=title, xlabel="value", ylabel="weight", ylim=(0, 1.15 * top))
     left.legend(loc="upper left", ncols=2, columnspacing=1)
-
-    base_cdf = law.base.between(np.full(len(grid), -np.inf), grid)
 
     def cdf(atoms: Tally) -> Floats:
         """Unbroken mass is shown as what it is on average: the base."""

@@ -3,7 +3,6 @@
 from functools import partial
 
 from stickbreaker.core.mixture.scoring import score, scoring_seconds
-from stickbreaker.core.work import Work
 from stickbreaker.plots import mixture as plots
 from stickbreaker.schemas.mixture import (
     MixtureFitFileReply,
@@ -35,8 +34,8 @@ def mixture_fit(request: MixtureFitRequest) -> Plan:
     """
     mixture = request.mixture()
 
-    def answer(work: Work) -> Answer:
-        fit = mixture.fit(request.seed, request.level, work)
+    def answer() -> Answer:
+        fit = mixture.fit(request.seed, request.level)
         fields = {
             "seed": request.seed,
             **vars(fit),
@@ -55,8 +54,8 @@ def mixture_predict(request: MixturePredictRequest) -> Plan:
     """Score rows against a fitted mixture: their density, how unusual they are, and their cluster."""
     model, data = request.model.fitted, request.data
 
-    def answer(work: Work) -> Answer:
-        scores = score(model, data, request.level, work)
+    def answer() -> Answer:
+        scores = score(model, data, request.level)
         picture = partial(plots.scored, data, request.model.columns, model, scores, request.level)
         return Answer(vars(scores), picture)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from stickbreaker.core import count_laws, novelty
 from stickbreaker.core.cluster_counts import alpha_for, mean_new, room_after, variance_new
-from stickbreaker.core.work import Work
+from stickbreaker.core.work import Operation
 from stickbreaker.plots import novelty as plots
 from stickbreaker.schemas.fields import LARGEST_ALPHA
 from stickbreaker.schemas.novelty import (
@@ -18,7 +18,7 @@ from stickbreaker.schemas.novelty import (
     NoveltyReply,
     NoveltyRequest,
 )
-from stickbreaker.web.cost import Cost
+from stickbreaker.web.cost import PRICES, Cost, seconds_to_forecast
 from stickbreaker.web.jobs import Jobs
 from stickbreaker.web.plan import Answer, Plan
 from stickbreaker.web.uploads import Upload
@@ -40,12 +40,12 @@ def prior_clusters(request: ClustersRequest) -> Plan:
         alpha = alpha_for(n, request.expected_clusters or 0, discount, LARGEST_ALPHA)
     room, is_exact = room_after(1, 1, alpha, discount), n <= EXACT_UP_TO  # the first customer is seated
 
-    def answer(work: Work) -> Answer:
+    def answer() -> Answer:
         if is_exact:
-            law = count_laws.exact_law(room, n - 1, work)
+            law = count_laws.exact_law(room, n - 1)
             ends, listed = law.interval(request.level), law.trimmed()
         else:
-            ends, listed = count_laws.interval([room], np.ones(1), n - 1, request.level, work), None
+            ends, listed = count_laws.interval([room], np.ones(1), n - 1, request.level), None
         fields = {
             "alpha": alpha,
             "discount": discount,
@@ -60,7 +60,9 @@ def prior_clusters(request: ClustersRequest) -> Plan:
 
     return Plan(
         answer,
-        Cost(seconds=count_laws.CELL_SECONDS * count_laws.exact_cells(room, n - 1) if is_exact else 0.04),
+        Cost(
+            seconds=PRICES[Operation.TABLE_CELL] * count_laws.exact_cells(room, n - 1) if is_exact else 0.04
+        ),
     )
 
 
@@ -74,9 +76,9 @@ def predict_novelty(request: NoveltyRequest) -> Plan:
     data = request.abundances()
     horizons = [min(data.n, LONGEST_HORIZON)] if request.future is None else request.future
 
-    def answer(work: Work) -> Answer:
-        discovery = novelty.learn(data, request.alpha, request.discount, work)
-        forecasts = [discovery.forecast(future, request.level, work) for future in horizons]
+    def answer() -> Answer:
+        discovery = novelty.learn(data, request.alpha, request.discount)
+        forecasts = [discovery.forecast(future, request.level) for future in horizons]
         fields = {
             "n": data.n,
             "kinds": data.k,
@@ -89,8 +91,10 @@ def predict_novelty(request: NoveltyRequest) -> Plan:
         }
         return Answer(fields, partial(plots.discovery_curve, discovery, forecasts, request.level))
 
-    seconds = novelty.seconds_to_forecast(data, horizons, is_fitted=None in (request.alpha, request.discount))
-    return Plan(answer, Cost(seconds, memory=64 * len(data.times)))
+    seconds = seconds_to_forecast(data, horizons, is_fitted=None in (request.alpha, request.discount))
+    drawing = seconds_to_forecast(data, [LONGEST_HORIZON] * plots.FUTURE_POINTS, is_fitted=False)
+    drawing += 3 * PRICES[Operation.LOG_BETA] * plots.PAST_POINTS * len(data.times)
+    return Plan(answer, Cost(seconds, memory=64 * len(data.times)), picture_seconds=drawing)
 
 
 @jobs.post_file("/predict/novelty/csv", NoveltyFileReply)

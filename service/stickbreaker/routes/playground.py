@@ -18,4 +18,4 @@ def _no_picture(canvas: Canvas) -> None:
 def list_columns(form: FileForm, upload: Upload) -> Plan:
     """List a file's columns, so that the page needs no CSV reader of its own."""
     answer = Answer({"columns": upload.read().overview()}, _no_picture)
-    return Plan(lambda work: answer)
+    return Plan(lambda: answer)

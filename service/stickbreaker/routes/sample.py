@@ -7,7 +7,7 @@ from stickbreaker.core.families import Normal
 from stickbreaker.core.restaurant import Restaurant
 from stickbreaker.core.sticks import DEFAULT_TOLERANCE, Sticks
 from stickbreaker.core.urn import Urn
-from stickbreaker.core.work import Work
+from stickbreaker.core.work import Operation
 from stickbreaker.formats.json_out import Records
 from stickbreaker.plots import sample as plots
 from stickbreaker.schemas.parts import cell_columns
@@ -21,7 +21,7 @@ from stickbreaker.schemas.sample import (
     UrnReply,
     UrnRequest,
 )
-from stickbreaker.web.cost import cost_of_cells
+from stickbreaker.web.cost import PRICES, cost_of_cells
 from stickbreaker.web.jobs import Jobs
 from stickbreaker.web.plan import Answer, Plan
 
@@ -39,7 +39,8 @@ def sample_stick(request: StickRequest) -> Plan:
     tolerance = request.tolerance or DEFAULT_TOLERANCE
     sticks = Sticks(request.alpha, request.discount, request.base_to_draw_from, tolerance, request.truncation)
     answer = Answer({"seed": request.seed}, partial(plots.sticks, sticks))
-    return Plan(lambda work: answer, draws=request.draws_of(sticks))
+    drawing = PRICES[Operation.CDF] * 8 * plots.GRID * sticks.base.cdf_effort
+    return Plan(lambda: answer, draws=request.draws_of(sticks), picture_seconds=drawing)
 
 
 @jobs.post("/sample/crp", CrpReply)
@@ -48,7 +49,7 @@ def sample_crp(request: CrpRequest) -> Plan:
     restaurant = Restaurant(request.n, request.alpha, request.discount)
     fields = {"seed": request.seed, "expected_clusters": restaurant.expected_clusters}
     answer = Answer(fields, partial(plots.tables, restaurant))
-    return Plan(lambda work: answer, draws=request.draws_of(restaurant))
+    return Plan(lambda: answer, draws=request.draws_of(restaurant))
 
 
 @jobs.post("/sample/urn", UrnReply)
@@ -59,7 +60,7 @@ def sample_urn(request: UrnRequest) -> Plan:
     """
     urn = Urn(request.n, request.alpha, request.discount, request.base_to_draw_from)
     answer = Answer({"seed": request.seed}, partial(plots.urn_path, urn))
-    return Plan(lambda work: answer, draws=request.draws_of(urn))
+    return Plan(lambda: answer, draws=request.draws_of(urn))
 
 
 @jobs.post("/sample/marginal", MarginalReply)
@@ -72,9 +73,9 @@ def sample_marginal(request: MarginalRequest) -> Plan:
     base = request.base or Normal()
     cells = request.partition(request.alpha, base) or marginal.by_values(request.alpha, base)
 
-    def answer(work: Work) -> Answer:
-        columns = cell_columns(cells, request.level, work)
+    def answer() -> Answer:
+        columns = cell_columns(cells, request.level)
         fields = {"seed": request.seed, "cells": Records(columns)}
         return Answer(fields, partial(plots.masses, request.alpha, columns, request.level))
 
-    return Plan(answer, cost_of_cells(len(cells.labels), cells.seconds), request.draws_of(cells))
+    return Plan(answer, cost_of_cells(len(cells.labels), cells.cdf_values), request.draws_of(cells))

@@ -4,11 +4,12 @@ from functools import partial
 
 import numpy as np
 
+from stickbreaker.core import work
 from stickbreaker.core.errors import Caveat, InputError
 from stickbreaker.core.functionals.comparison import compare
-from stickbreaker.core.functionals.estimate import BATCH_VARIATES, VARIATE_SECONDS, Estimate, Simulator
+from stickbreaker.core.functionals.estimate import BATCH_VARIATES, Estimate, Simulator
 from stickbreaker.core.functionals.statistics import Sample, Statistic
-from stickbreaker.core.work import Work
+from stickbreaker.core.work import Operation
 from stickbreaker.formats.csv.spelling import as_typed, key_of, listed
 from stickbreaker.plots import statistics as plots
 from stickbreaker.schemas.model import check_limit
@@ -22,7 +23,7 @@ from stickbreaker.schemas.statistics import (
     StatisticsReply,
     StatisticsRequest,
 )
-from stickbreaker.web.cost import Cost
+from stickbreaker.web.cost import PRICES, Cost
 from stickbreaker.web.jobs import Jobs
 from stickbreaker.web.plan import Answer, Plan
 from stickbreaker.web.uploads import Upload
@@ -36,7 +37,10 @@ def _cost(samples: list[Sample], statistics: list[Statistic], simulations: int) 
     batch = max(*variates, min(BATCH_VARIATES, simulations * max(variates)))
     seconds = sum(sample.preparing_seconds(statistic) for sample in samples for statistic in statistics)
     preparing = Cost(seconds, 32 * (batch + values))
-    seconds, memory = VARIATE_SECONDS * simulations * sum(variates), 8 * simulations * (len(samples) + 8)
+    seconds, memory = (
+        PRICES[Operation.VARIATE] * simulations * sum(variates),
+        8 * simulations * (len(samples) + 8),
+    )
     return preparing + Cost(seconds, memory, field="simulations", size=simulations)
 
 
@@ -48,8 +52,8 @@ def posterior_statistics(request: StatisticsRequest) -> Plan:
     """
     sample = request.sample_of(request)
 
-    def answer(work: Work) -> Answer:
-        simulator = Simulator(request.seed, 0, request.simulations, work)
+    def answer() -> Answer:
+        simulator = Simulator(request.seed, 0, request.simulations)
         rows, shown, warnings = [], list[plots.Panel](), list[Caveat]()
         for statistic in request.statistics:
             estimate = sample.estimate(statistic, request.level, simulator)
@@ -74,15 +78,15 @@ def posterior_compare(request: CompareRequest) -> Plan:
     cost = _cost(samples, request.statistics, request.simulations)
     is_long = cost.seconds > 0.003
 
-    def answer(work: Work) -> Answer:
+    def answer() -> Answer:
         def estimate_of(statistic: Statistic, index: int) -> Estimate:
-            simulator = Simulator(request.seed, index, request.simulations, work)
+            simulator = Simulator(request.seed, index, request.simulations)
             return samples[index].estimate(statistic, request.level, simulator)
 
         rows, shown, warnings = [], list[plots.Panel](), list[Caveat]()
         for statistic in request.statistics:
             estimates = work.map(partial(estimate_of, statistic), range(len(samples)), worth_threads=is_long)
-            comparisons = compare(estimates, baseline, request.level, work)
+            comparisons = compare(estimates, baseline, request.level)
             for sample, estimate, comparison in zip(samples, estimates, comparisons, strict=True):
                 rows.append({"statistic": statistic.name, "sample": sample.label, **vars(comparison)})
                 warnings += sample.caveats(statistic, estimate, request.level)

@@ -4,7 +4,9 @@ Only the first bad item is reported, so a million of them cost no more than one.
 """
 
 import struct
+import sys
 from collections.abc import Callable
+from decimal import Decimal
 from itertools import chain
 from operator import countOf
 from typing import Annotated, Any
@@ -43,6 +45,11 @@ def _require_types(items: Any, allowed: tuple[type, ...], wanted: str) -> None:
         _refuse_first(items, lambda item: type(item) not in allowed, f"This is {{}}. Use only {wanted} here.")
 
 
+def _spells_a_float(integer: int) -> bool:
+    """Whether these are a float's shortest digits, which is how JavaScript writes 1.7e18. Nothing is lost."""
+    return abs(integer) <= sys.float_info.max and Decimal(repr(float(integer))) == integer
+
+
 def to_numbers(items: Any) -> arrays.Floats:
     if isinstance(items, np.ndarray):  # a column of a CSV file, which its reader has checked
         return items
@@ -55,7 +62,7 @@ def to_numbers(items: Any) -> arrays.Floats:
     if len(items) and not -LARGEST_EXACT < numbers.min() <= numbers.max() < LARGEST_EXACT:
         _refuse_first(
             items,
-            lambda item: type(item) is int and abs(item) > LARGEST_EXACT,
+            lambda item: type(item) is int and abs(item) > LARGEST_EXACT and not _spells_a_float(item),
             "An integer beyond 2^53 would be rounded. Send an identifier as a string, "
             "or a quantity with an exponent, such as 1e20.",
         )

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationInfo, model_validator
 
-from stickbreaker.core.errors import InputError
+from stickbreaker.core.errors import InputError, OverLimitError
 from stickbreaker.settings import Limits
 
 MOST_ERRORS = 20
@@ -48,10 +48,6 @@ class Request(BaseModel):
 
 class Reply(BaseModel):
     """Describes a reply in OpenAPI. Real replies are encoded from arrays, and tests hold them to this."""
-
-
-class OverLimitError(InputError):
-    """The input is valid, but larger than this server takes."""
 
 
 def limits_of(info: ValidationInfo) -> Limits:

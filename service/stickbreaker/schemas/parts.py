@@ -8,13 +8,12 @@ from pydantic import AfterValidator, Field, model_validator
 from stickbreaker.core import arrays, marginal, values
 from stickbreaker.core.distributions import Distribution, Unseen
 from stickbreaker.core.draws import Draws, Sampler
-from stickbreaker.core.errors import InputError
+from stickbreaker.core.errors import InputError, OverLimitError
 from stickbreaker.core.sticks import finest_tolerance
 from stickbreaker.core.values import NOTHING, Tally, tally
-from stickbreaker.core.work import Work
 from stickbreaker.schemas.arrays import LARGEST_EXACT, Counts, Numbers, Values
 from stickbreaker.schemas.fields import FRESH_SEED, DrawCount, FirstDraw, Long, Seed
-from stickbreaker.schemas.model import OverLimitError, Reply, Request, limited
+from stickbreaker.schemas.model import Reply, Request, limited
 from stickbreaker.settings import Limits
 
 
@@ -106,10 +105,10 @@ class Cell(Reply):
     upper: float
 
 
-def cell_columns(cells: marginal.Marginal, level: float, work: Work) -> dict[str, Any]:
+def cell_columns(cells: marginal.Marginal, level: float) -> dict[str, Any]:
     return {
         "label": np.array(cells.labels, object),
         "count": cells.counts.astype(np.int64),
         "concentration": cells.alpha * cells.masses,
-        **vars(cells.laws(level, work)),
+        **vars(cells.laws(level)),
     }

@@ -3,11 +3,27 @@
 import math
 from dataclasses import dataclass
 
-from stickbreaker.core.draws import Draws
+import orjson
+
+from stickbreaker.core import count_laws
+from stickbreaker.core.abundances import Abundances
+from stickbreaker.core.draws import Draws, DrawSize
+from stickbreaker.core.errors import OverLimitError
 from stickbreaker.core.values import Values
-from stickbreaker.schemas.model import OverLimitError
+from stickbreaker.core.work import Operation
 from stickbreaker.settings import MIB, Limits
 
+PRICES = {  # in seconds of one core
+    Operation.ARITHMETIC: 1e-9,
+    Operation.TABLE_CELL: 5e-10,
+    Operation.LABEL: 12e-9,
+    Operation.VARIATE: 2e-8,
+    Operation.NUMBER: 6e-8,
+    Operation.LOG_BETA: 4e-8,
+    Operation.CDF: 1e-6,
+    Operation.QUANTILE: 5e-6,
+}
+NUMBER_BYTES = 20  # one number of a block, with its working copies
 _LIMITS = {
     "seconds": ("max_request_seconds", "seconds of computing"),
     "memory": ("max_request_memory_bytes", "bytes of memory"),
@@ -57,8 +73,8 @@ class Cost:
 def block_memory(draws: Draws) -> float:
     """One block's arrays, their working copies, and the bytes on their way out."""
     size = draws.sampler.size
-    arrays = min(draws.per_block, draws.first + draws.count) * (20 * size.numbers + 9 * size.labels)
-    return arrays + min(3 * arrays, 4 * MIB)
+    arrays = min(draws.per_block, draws.first + draws.count) * (NUMBER_BYTES * size.held + 9 * size.labels)
+    return arrays + (min(3 * arrays, 4 * MIB) if size.held == size.numbers else 8 * MIB)
 
 
 def blocks_ahead(draws: Draws | None, threads: int) -> int:
@@ -72,20 +88,41 @@ def cost_of_draws(draws: Draws, *, is_binary: bool, threads: int) -> Cost:
     if draws.count == 0:
         return Cost()
     size = draws.sampler.size
-    number_bytes, keys = (8, 12) if is_binary else (20, 30)
-    each = 60e-9 * (1 + size.numbers) + 12e-9 * size.labels
+    each = PRICES[Operation.NUMBER] * (1 + size.numbers) + PRICES[Operation.LABEL] * size.labels
+    each += PRICES[Operation.LABEL] * size.tables
     skipped = draws.first % draws.per_block
     return Cost(skipped * each, block_memory(draws) * blocks_ahead(draws, threads)) + Cost(
         seconds=draws.count * each,
-        reply_bytes=draws.count * (keys + number_bytes * size.numbers + 4 * size.labels),
+        reply_bytes=draws.count * _draw_bytes(size, is_binary=is_binary),
         field="draws",
         size=draws.count,
     )
 
 
-def cost_of_cells(n_cells: int, measuring_seconds: float) -> Cost:
+def _draw_bytes(size: DrawSize, *, is_binary: bool) -> float:
+    """A draw of the typical length, with the longest numbers and strings that it is likely to hold."""
+    numbers, labels, text = size.held, size.labels, 0.0
+    if size.strings and len(among := size.strings.among):
+        encode = str.encode if is_binary else orjson.dumps
+        text = size.strings.number * (4 + max(map(len, map(encode, among))))
+        numbers -= size.strings.number
+    if is_binary:
+        return 12 + 8 * numbers + 4 * (labels + size.tables) + text
+    return 40 + 22 * numbers + (2 + math.log10(size.tables)) * labels + 2 * size.tables + text
+
+
+def cost_of_cells(n_cells: int, cdf_values: float) -> Cost:
     """Exact Beta laws: two inversions and an object each."""
-    return Cost(seconds=measuring_seconds + 1e-5 * n_cells, memory=200 * n_cells, reply_bytes=200 * n_cells)
+    seconds = PRICES[Operation.CDF] * cdf_values + 2 * PRICES[Operation.QUANTILE] * n_cells
+    return Cost(seconds, memory=200 * n_cells, reply_bytes=200 * n_cells)
+
+
+def seconds_to_forecast(data: Abundances, horizons: list[int], *, is_fitted: bool) -> float:
+    """With known parameters, a short horizon costs only its exact law."""
+    most = count_laws.EXACT_CELLS
+    cells = sum(most if is_fitted else min(most, future * future / 2) for future in horizons)
+    fitting = 0.01 + 4e-5 * len(data.times) if is_fitted else 2e-7 * len(data.times)
+    return fitting + 1e-4 * len(horizons) + PRICES[Operation.TABLE_CELL] * cells
 
 
 def cost_of_values(values: Values) -> Cost:

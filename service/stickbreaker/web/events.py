@@ -22,7 +22,7 @@ async def report_progress(plan: Plan, ticket: Ticket, outlet: Outlet) -> Part:
         latest = {"done": done, "total": total}
 
     ticket.work.report = report
-    future, sent, has_ended = ticket.submit(plan.answer, ticket.work), None, False
+    future, sent, has_ended = ticket.submit(plan.answer), None, False
     while not has_ended:
         await ticket.wait(future, PROGRESS_SECONDS)
         has_ended = future.done()

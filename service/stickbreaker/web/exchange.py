@@ -13,7 +13,7 @@ from stickbreaker.formats.replies import ARROW, EVENTS, JSON, NDJSON, PNG, SVG, 
 from stickbreaker.plots import canvas
 from stickbreaker.settings import MIB, Limits
 from stickbreaker.web import negotiation
-from stickbreaker.web.bodies import receive_body
+from stickbreaker.web.bodies import gunzip, is_gzip, receive_body
 from stickbreaker.web.cost import Cost, blocks_ahead, cost_of_draws
 from stickbreaker.web.events import report_progress
 from stickbreaker.web.plan import Plan
@@ -22,7 +22,10 @@ from stickbreaker.web.scheduler import Scheduler, Ticket
 from stickbreaker.web.streaming import Outlet, stream
 
 PLANNING_SECONDS_A_BYTE = 2e-8
+INFLATING_SECONDS_A_BYTE = 2e-6  # at gzip's best ratio, about 1,000
 PICTURE_SECONDS, PICTURE_MEMORY = 0.2, 12 * MIB
+PICTURES = (PNG, SVG)
+LISTS = (b"accept", b"content-encoding")
 
 
 @dataclass(frozen=True)
@@ -44,15 +47,17 @@ class Exchange:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         state = scope["app"].state
         scheduler: Scheduler = state.scheduler
-        ticket, outlet = Ticket(scheduler, receive), Outlet(send, [(b"vary", b"Accept")])
-        headers = dict(scope["headers"])
+        ticket, outlet = Ticket(scheduler, receive), Outlet(send, [(b"vary", b"Accept")], scheduler.limits)
+        headers, media_type = _combined(scope["headers"]), JSON
         try:
             _authorize(headers.get(b"authorization", b""), state.api_key)
             media_type = negotiation.choose(
                 headers.get(b"accept", b"").decode("latin-1"), self.operation.formats
             )
             plan, seed, kept = await self._read(headers, receive, ticket, scheduler)
-            _admit(plan, media_type, kept, ticket, scheduler)
+            cost = await ticket.run(_cost, plan, media_type, scheduler.limits)
+            ticket.hold(kept + cost.memory)
+            ticket.enter(scheduler.job_lanes, cost.seconds + PICTURE_SECONDS * (media_type in PICTURES))
             outlet.headers.append((b"content-type", media_type.encode()))
             if seed is not None:
                 outlet.headers.append((b"x-seed", b"%d" % seed))
@@ -60,10 +65,13 @@ class Exchange:
         except StoppedError:
             pass  # the client has left
         except Exception as error:
-            problem = problem_of(error)
-            if problem is None or outlet.started:
-                raise  # once started, the server breaks the transfer, so it cannot pass for a whole reply
-            await problem.response(scope, receive, send)
+            if (problem := problem_of(error)) is None:
+                raise  # the server's own fault
+            if not outlet.started:
+                await problem.response(scope, receive, send)
+            else:
+                scope["broken_off"] = problem.fields["status"]
+                await outlet.break_off(replies.as_last_words(problem.fields, media_type))
         finally:
             await ticket.close()
 
@@ -72,7 +80,11 @@ class Exchange:
     ) -> tuple[Plan, int | None, float]:
         """The plan, its seed, and the memory that it keeps of the request."""
         limits = scheduler.limits
+        is_gzipped = is_gzip(headers.get(b"content-encoding", b""))
         body = await receive_body(receive, int(headers.get(b"content-length", 0)), ticket, limits)
+        if is_gzipped:
+            ticket.enter(scheduler.body_lanes, 0.002 + len(body) * INFLATING_SECONDS_A_BYTE)
+            body = await gunzip(body, ticket, limits)
         ticket.enter(scheduler.body_lanes, self.operation.least_seconds + len(body) * PLANNING_SECONDS_A_BYTE)
         memory = await ticket.run(self.operation.memory_to_read, body)
         Cost(memory=memory).check(limits)
@@ -80,6 +92,14 @@ class Exchange:
         content_type = headers.get(b"content-type", b"").decode("latin-1")
         plan, request = await ticket.run(self.operation.plan, body, content_type, limits)
         return plan, getattr(request, "seed", None), memory / 2
+
+
+def _combined(lines: list[tuple[bytes, bytes]]) -> dict[bytes, bytes]:
+    """Lines of one name are one list (RFC 9110, section 5.3)."""
+    headers: dict[bytes, bytes] = {}
+    for name, value in lines:
+        headers[name] = headers[name] + b"," + value if name in headers and name in LISTS else value
+    return headers
 
 
 def _authorize(header: bytes, api_key: bytes | None) -> None:
@@ -91,16 +111,16 @@ def _authorize(header: bytes, api_key: bytes | None) -> None:
         raise ProblemError("unauthorized", detail, headers={"WWW-Authenticate": "Bearer"})
 
 
-def _admit(plan: Plan, media_type: str, kept: float, ticket: Ticket, scheduler: Scheduler) -> None:
-    cost, draws, is_picture = plan.cost, plan.draws, media_type in (PNG, SVG)
+def _cost(plan: Plan, media_type: str, limits: Limits) -> Cost:
+    """The cost of the plan in this format, if it is within the limits."""
+    cost, draws, is_picture = plan.cost, plan.draws, media_type in PICTURES
     if draws:
         shown = canvas.few(draws) if is_picture else draws
-        cost += cost_of_draws(shown, is_binary=media_type == ARROW, threads=scheduler.limits.threads)
+        cost += cost_of_draws(shown, is_binary=media_type == ARROW, threads=limits.threads)
     if is_picture:  # it sorts and tallies what a reply would only have streamed
-        cost += Cost(memory=PICTURE_MEMORY + 1.5 * cost.reply_bytes)
-    cost.check(scheduler.limits)
-    ticket.hold(kept + cost.memory)
-    ticket.enter(scheduler.job_lanes, cost.seconds + PICTURE_SECONDS * is_picture)
+        cost += Cost(plan.picture_seconds, PICTURE_MEMORY + 1.5 * cost.reply_bytes)
+    cost.check(limits)
+    return cost
 
 
 async def _reply(plan: Plan, media_type: str, ticket: Ticket, outlet: Outlet) -> None:
@@ -110,9 +130,9 @@ async def _reply(plan: Plan, media_type: str, ticket: Ticket, outlet: Outlet) ->
     elif plan.draws and media_type in (NDJSON, ARROW):
         parts = (replies.as_ndjson if media_type == NDJSON else replies.as_arrow)(plan.draws)
     elif media_type == JSON:
-        answer = await ticket.run(plan.answer, ticket.work)
+        answer = await ticket.run(plan.answer)
         parts = replies.as_json(answer.fields, plan.draws)
     else:
-        answer = await ticket.run(plan.answer, ticket.work)
+        answer = await ticket.run(plan.answer)
         parts = iter([canvas.render(answer.picture, answer.fields, plan.draws, is_svg=media_type == SVG)])
     await stream(parts, blocks_ahead(plan.draws, ticket.work.threads), ticket, outlet)

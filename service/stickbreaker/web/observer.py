@@ -51,7 +51,7 @@ class Observer:
         finally:
             self.metrics.in_flight.dec()
             route = getattr(scope.get("route"), "path", "other")  # never the path as it was sent
-            self._record(route, status, time.perf_counter() - began, size)
+            self._record(route, scope.get("broken_off", status), time.perf_counter() - began, size)
 
     def _record(self, route: str, status: int, seconds: float, size: int) -> None:
         self.metrics.requests(route, status).inc()

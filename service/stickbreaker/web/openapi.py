@@ -5,7 +5,15 @@ from typing import Any
 from stickbreaker.schemas.service import Problem
 from stickbreaker.web.problems import KINDS, PROBLEM_JSON
 
-_REFUSALS = ("unreadable", "unauthorized", "not-acceptable", "body-too-large", "invalid", "busy")
+_REFUSALS = (
+    "unreadable",
+    "unauthorized",
+    "not-acceptable",
+    "body-too-large",
+    "unsupported-encoding",
+    "invalid",
+    "busy",
+)
 _SCHEMAS = "#/components/schemas/"
 
 
@@ -29,7 +37,7 @@ def _complete_job(operation: dict[str, Any], schemas: dict[str, Any]) -> None:
     operation["security"] = [{}, {"api_key": []}]
     responses = operation["responses"]
     for kind in _REFUSALS:
-        status, title = KINDS[kind]
+        status, title, _ = KINDS[kind]
         content = {PROBLEM_JSON: {"schema": {"$ref": _SCHEMAS + "Problem"}}}
         responses[str(status)] = {"description": f"{title}.", "content": content}
     responses["503"]["headers"] = {"Retry-After": {"description": "Seconds.", "schema": {"type": "integer"}}}

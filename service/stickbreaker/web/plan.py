@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from stickbreaker.core.draws import Draws
-from stickbreaker.core.work import Work
 from stickbreaker.plots.canvas import Picture
 from stickbreaker.web.cost import Cost
 
@@ -22,9 +21,11 @@ class Answer:
 class Plan:
     """Making a plan takes time in step with the request's length; anything slower belongs in `answer`.
 
-    `cost` is that of `answer`. The cost of `draws` is added for the format that they are sent in.
+    `cost` is that of `answer`. The cost of `draws` is added for the format that they are sent in, and
+    `picture_seconds` for a picture that computes more than the answer did.
     """
 
-    answer: Callable[[Work], Answer]
+    answer: Callable[[], Answer]
     cost: Cost = field(default_factory=Cost)
     draws: Draws | None = None
+    picture_seconds: float = 0

@@ -16,6 +16,7 @@ from starlette.types import Receive
 
 from stickbreaker.core.work import Work
 from stickbreaker.settings import MIB, Limits
+from stickbreaker.web.meter import LimitMeter
 from stickbreaker.web.metrics import Metrics
 from stickbreaker.web.problems import ProblemError
 
@@ -63,7 +64,7 @@ class Ticket:
     """One request's share of the server: its memory, its lane and its unfinished tasks."""
 
     def __init__(self, scheduler: Scheduler, receive: Receive) -> None:
-        self.work = Work(scheduler.limits.threads)
+        self.work = Work(scheduler.limits.threads, LimitMeter(scheduler.limits))
         self._scheduler = scheduler
         self._receive = receive
         self._memory = 0
@@ -101,9 +102,9 @@ class Ticket:
         self.work.check()
         if self._lane is None:
             done: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
-            done.set_result(function(*arguments))
+            done.set_result(self.work.run(function, *arguments))
             return done
-        task = self._lane.pool.submit(function, *arguments)
+        task = self._lane.pool.submit(self.work.run, function, *arguments)
         self._tasks[future := asyncio.wrap_future(task)] = task
         return future
 
@@ -124,7 +125,7 @@ class Ticket:
 
     async def run(self, function: Callable[..., Result], *arguments: Any) -> Result:
         if self._lane is None:
-            return function(*arguments)
+            return self.work.run(function, *arguments)
         return await self.result(self.submit(function, *arguments))
 
     async def _stop_on_disconnect(self) -> None:

@@ -2,10 +2,13 @@
 
 from fastapi import FastAPI, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST
+from starlette.exceptions import HTTPException
+from starlette.responses import PlainTextResponse
 
 from stickbreaker import __version__
 from stickbreaker.schemas.service import Health
 from stickbreaker.settings import Limits
+from stickbreaker.web.problems import KINDS
 
 
 def add_status_routes(app: FastAPI) -> None:
@@ -23,3 +26,10 @@ def add_status_routes(app: FastAPI) -> None:
     @app.get("/metrics", include_in_schema=False)
     async def metrics(request: Request) -> Response:
         return Response(request.app.state.metrics.exposition(), media_type=CONTENT_TYPE_LATEST)
+
+    @app.get("/problems/{kind}", include_in_schema=False)
+    async def problem_type(kind: str) -> Response:
+        """A problem's `type` leads to what it means (RFC 9457, section 3.1.1)."""
+        if kind not in KINDS:
+            raise HTTPException(404)
+        return PlainTextResponse("{} {}.\n{}\n".format(*KINDS[kind]))

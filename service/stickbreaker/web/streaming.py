@@ -7,7 +7,10 @@ from itertools import islice
 
 from starlette.types import Send
 
+from stickbreaker.core import work
 from stickbreaker.formats.replies import Part
+from stickbreaker.settings import Limits
+from stickbreaker.web.meter import passed
 from stickbreaker.web.scheduler import Ticket
 
 CHUNK_BYTES = 2**21  # holds a usual block
@@ -17,12 +20,17 @@ LONE_CHUNK_BYTES = 2**19  # with one part at a time, short chunks let sending ov
 class Outlet:
     """A response that starts only with its first bytes, so that a refusal can still come before them."""
 
-    def __init__(self, send: Send, headers: list[tuple[bytes, bytes]]) -> None:
+    def __init__(self, send: Send, headers: list[tuple[bytes, bytes]], limits: Limits) -> None:
         self._send = send
+        self._limits = limits
+        self._size = 0
         self.headers = headers
         self.started = False
 
     async def write(self, chunk: bytes, *, is_last: bool = False) -> None:
+        self._size += len(chunk)
+        if self._size > self._limits.max_reply_bytes:
+            raise passed("max_reply_bytes", self._limits, "Ask for less, and fetch the rest with first_draw.")
         if not self.started:
             self.started = True
             if is_last:
@@ -30,11 +38,16 @@ class Outlet:
             await self._send({"type": "http.response.start", "status": 200, "headers": self.headers})
         await self._send({"type": "http.response.body", "body": chunk, "more_body": not is_last})
 
+    async def break_off(self, last_words: bytes) -> None:
+        """Send these and leave the reply unfinished, so that it cannot pass for a whole one."""
+        await self._send({"type": "http.response.body", "body": last_words, "more_body": True})
+
 
 def _take(part: Part, enough: int) -> tuple[bytes, bool]:
     """The next chunk of a part, and whether the part has ended."""
     pieces, size = [], 0
     for piece in part:
+        work.check()
         pieces.append(piece)
         size += len(piece)
         if size >= enough:

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from stickbreaker.core.errors import InputError
-from stickbreaker.core.work import Work
 from stickbreaker.formats import json_in
 from stickbreaker.schemas.files import FileForm
 from stickbreaker.settings import Limits
@@ -47,8 +46,8 @@ class Upload:
     def with_source(self, plan: Plan) -> Plan:
         source, caveats = self._reader.source, self._reader.caveats
 
-        def answer(work: Work) -> Answer:
-            plain = plan.answer(work)
+        def answer() -> Answer:
+            plain = plan.answer()
             warnings = {"warnings": caveats + plain.fields["warnings"]} if caveats else {}
             return replace(plain, fields=plain.fields | warnings | {"source": source})
 

@@ -36,4 +36,5 @@ def galaxies():
 
 
 def fit(data, seed=1, work=None, **options):
-    return Mixture(np.asarray(data, float).reshape(len(data), -1), **options).fit(seed, 0.95, work or Work())
+    mixture = Mixture(np.asarray(data, float).reshape(len(data), -1), **options)
+    return (work or Work()).run(mixture.fit, seed, 0.95)

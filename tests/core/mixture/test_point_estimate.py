@@ -8,7 +8,6 @@ from stickbreaker.core.mixture.blocks import whiteners_of
 from stickbreaker.core.mixture.modes import join_modes
 from stickbreaker.core.mixture.partition import least_variation
 from stickbreaker.core.mixture.state import Gaussians
-from stickbreaker.core.work import Work
 from tests.laws import partitions
 
 
@@ -23,7 +22,7 @@ def test_the_search_finds_the_best_of_all_partitions_though_no_sample_is_it():
     truth = np.array([0, 0, 0, 1, 1, 1])
     samples = np.tile(truth[:, None], 6).astype(np.uint8)
     np.fill_diagonal(samples, [1, 2, 1, 0, 2, 0])  # each sample misplaces one row
-    found = least_variation(samples, Work())
+    found = least_variation(samples)
     best = min(expected_variation(np.array(labels), samples) for labels in partitions(6))
     assert expected_variation(found, samples) == pytest.approx(best)
     assert min(expected_variation(sample, samples) for sample in samples.T) > best + 0.01
@@ -32,7 +31,7 @@ def test_the_search_finds_the_best_of_all_partitions_though_no_sample_is_it():
 def test_splits_on_which_the_samples_disagree_are_dropped():
     samples = np.random.default_rng(5).integers(2, size=(400, 30), dtype=np.uint8)
     samples[300:] = 2
-    assert sorted(np.unique(least_variation(samples, Work()), return_counts=True)[1]) == [100, 300]
+    assert sorted(np.unique(least_variation(samples), return_counts=True)[1]) == [100, 300]
 
 
 @pytest.mark.parametrize(
@@ -51,5 +50,5 @@ def test_components_join_only_within_a_mode(means, variances, sizes, groups):
     gaussians = Gaussians(
         np.reshape(means, (-1, 1, 1)) * 1.0, *whiteners_of(np.reshape(variances, (-1, 1, 1, 1)) * 1.0)
     )
-    found = join_modes(gaussians, np.array(sizes), Work())
+    found = join_modes(gaussians, np.array(sizes))
     assert np.array_equal(np.equal.outer(found, found), np.equal.outer(groups, groups))

@@ -5,13 +5,12 @@ from scipy.special import logsumexp
 
 from stickbreaker.core.mixture.fixed_base import FixedBase
 from stickbreaker.core.mixture.scoring import score
-from stickbreaker.core.work import Work
 from tests.core.mixture.examples import blobs, fit
 from tests.laws import assert_distributed
 
 
 def scores(model, rows, level=0.95):
-    return score(model, np.asarray(rows, float).reshape(len(rows), -1), level, Work())
+    return score(model, np.asarray(rows, float).reshape(len(rows), -1), level)
 
 
 @pytest.fixture(scope="module", params=["full", "diagonal"])

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from stickbreaker.core import work
 from stickbreaker.core.arrays import Floats
 from stickbreaker.core.functionals.estimate import Estimate, summary_of
 from stickbreaker.core.summary import Summary
-from stickbreaker.core.work import Work
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Comparison:
     probability_lowest: float
 
 
-def compare(estimates: list[Estimate], baseline: int, level: float, work: Work) -> list[Comparison]:
+def compare(estimates: list[Estimate], baseline: int, level: float) -> list[Comparison]:
     rows, base = [estimate.simulations for estimate in estimates], estimates[baseline]
     highest, lowest = _shares_of_best(rows, np.maximum), _shares_of_best(rows, np.minimum)
 

@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.random import Generator
 
+from stickbreaker.core import work
 from stickbreaker.core.arrays import Floats
 from stickbreaker.core.errors import InputError
 from stickbreaker.core.streams import stream
 from stickbreaker.core.summary import Summary, summarise
-from stickbreaker.core.work import Work
+from stickbreaker.core.work import Operation
 
 BATCH_VARIATES = 2**20
-VARIATE_SECONDS = 2e-8
 
 
 @dataclass(frozen=True)
@@ -24,18 +24,22 @@ class Simulator:
     seed: int
     sample: int
     simulations: int
-    work: Work
 
-    def run(self, simulate: Callable[[Generator, int], Floats], variates: float) -> Floats:
-        """Call `simulate` in batches, each with its own stream. One simulation takes `variates` variates."""
+    def run(
+        self, simulate: Callable[[Generator, int], Floats], variates: float, counted: float | None = None
+    ) -> Floats:
+        """Call `simulate` in batches, each with its own stream. One simulation takes `variates` variates.
+
+        Where `simulate` counts a part of its own work, `counted` is the rest.
+        """
         size = max(1, int(BATCH_VARIATES / variates))
 
         def batch(start: int) -> Floats:
-            return simulate(
-                stream(self.seed, (self.sample << 32) + start), min(size, self.simulations - start)
-            )
+            n_simulations = min(size, self.simulations - start)
+            work.count(Operation.VARIATE, n_simulations * (variates if counted is None else counted))
+            return simulate(stream(self.seed, (self.sample << 32) + start), n_simulations)
 
-        return np.concatenate(self.work.map(batch, range(0, self.simulations, size)))
+        return np.concatenate(work.map(batch, range(0, self.simulations, size)))
 
 
 @dataclass(frozen=True)

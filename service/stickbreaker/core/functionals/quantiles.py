@@ -14,23 +14,29 @@ from scipy import special
 from stickbreaker.core.arrays import Floats, Ints
 from stickbreaker.core.compiled import kernel
 from stickbreaker.core.dirichlet import LEAST_ALPHA, beta_laws, beta_quantile, sample_dirichlet
-from stickbreaker.core.functionals.estimate import VARIATE_SECONDS, Estimate, Simulator, summary_of
+from stickbreaker.core.functionals.estimate import Estimate, Simulator, summary_of
 from stickbreaker.core.posterior import Posterior
 from stickbreaker.core.summary import Summary, mean_and_std
 from stickbreaker.core.values import Tally
 
+MOST_SEARCH_STEPS = 1000  # each about halves the range, and some 80 reach a float's precision
+
 
 def quantile_variates(posterior: Posterior) -> float:
-    """The work of one simulation, in variates. Off the atoms, it takes 64 values of the base's CDF."""
+    """The work of one simulation, in variates. Off the atoms, it takes 64 CDF values, each worth 50."""
     if posterior.rest is None:
         return 2
     off_atoms = posterior.rest_alpha / posterior.alpha
-    return 10 * math.log(posterior.alpha + 5) + 64 * off_atoms * posterior.rest.cdf_seconds / VARIATE_SECONDS
+    return _search_variates(posterior.alpha) + 64 * 50 * off_atoms * posterior.rest.cdf_effort
+
+
+def _search_variates(alpha: float) -> float:
+    return 10 * math.log(alpha + 5)
 
 
 def share_above(threshold: float, posterior: Posterior, level: float, simulator: Simulator) -> Estimate:
     below, above = posterior.tails(np.array([threshold]))
-    law = beta_laws(posterior.alpha, above, below, level, simulator.work)
+    law = beta_laws(posterior.alpha, above, below, level)
     median = beta_quantile(posterior.alpha, above, below, 0.5)
     summary = Summary(*(float(x[0]) for x in (law.mean, np.sqrt(law.variance), median, law.lower, law.upper)))
     concentrations = max(posterior.alpha, LEAST_ALPHA) * np.append(above, below)
@@ -45,7 +51,8 @@ def quantile(q: float, posterior: Posterior, level: float, simulator: Simulator)
         ends = np.cumsum(posterior.atoms.counts) + posterior.rest_alpha * posterior.rest.cdf(
             posterior.atoms.values
         )
-    simulations = simulator.run(partial(_simulate, q, posterior, ends), quantile_variates(posterior))
+    simulate = partial(_simulate, q, posterior, ends)
+    simulations = simulator.run(simulate, quantile_variates(posterior), _search_variates(posterior.alpha))
     return Estimate(simulations, summary_of(simulations, level, posterior.rest.tail_index))
 
 
@@ -109,8 +116,8 @@ def _positions(rng: Generator, q: float, alpha: float, size: int) -> Floats:
     """
     positions = np.empty(size)
     for simulation in range(size):
-        start, length, share = 0.0, 1.0, q
-        while True:
+        start, length, share, place = 0.0, 1.0, q, 0.5
+        for _ in range(MOST_SEARCH_STEPS):
             place, concentration = rng.random(), alpha * length
             kept = math.exp(-rng.standard_exponential() / concentration)
             if kept == 0 or place == 0 or length < 1e-17:

@@ -54,7 +54,9 @@ class Sample:
     def preparing_seconds(self, statistic: Statistic) -> float:
         """The work before the first simulation."""
         rest = self.posterior.rest
-        return 1e-4 + len(self.posterior.atoms.values) * (rest.cdf_seconds if rest and statistic.q else 1e-8)
+        return 1e-4 + len(self.posterior.atoms.values) * (
+            1e-6 * rest.cdf_effort if rest and statistic.q else 1e-8
+        )
 
     def variates(self, statistic: Statistic) -> float:
         """The work of one simulation."""

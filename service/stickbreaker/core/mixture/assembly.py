@@ -9,7 +9,6 @@ from stickbreaker.core.mixture.model import NEW, Model, Terms
 from stickbreaker.core.mixture.preparation import Prepared
 from stickbreaker.core.mixture.schedule import Shape, density_seconds
 from stickbreaker.core.mixture.scoring import SIMULATIONS, row_seconds, simulate_tails
-from stickbreaker.core.work import Work
 
 MODEL_BYTES = 4 * 2**20  # before base64; one draw alone may take 5 MiB
 ROW_SECONDS, FEWEST_DRAWS = 4e-6, 64  # what scoring a row should cost, if so many draws allow it
@@ -24,12 +23,12 @@ def draws_that_fit(draws: list[Draw], n_stray_clusters: int, shape: Shape) -> in
     return max(1, min(int(small), max(int(quick), FEWEST_DRAWS)))
 
 
-def assemble(draws: list[Draw], clusters: list[Ints], prepared: Prepared, shape: Shape, work: Work) -> Model:
+def assemble(draws: list[Draw], clusters: list[Ints], prepared: Prepared, shape: Shape) -> Model:
     """`clusters` gives, for each draw, the cluster of each component and then of each group of strays."""
     parts = [_terms(draw, numbers, prepared, shape) for draw, numbers in zip(draws, clusters, strict=True)]
     terms = Terms(*(np.ascontiguousarray(np.concatenate(field)) for field in zip(*parts, strict=True)))
     simulations = int(np.clip(TAIL_SECONDS / row_seconds(terms), SIMULATIONS // 4, SIMULATIONS))
-    return Model(prepared.units, terms, simulate_tails(terms, simulations, work))
+    return Model(prepared.units, terms, simulate_tails(terms, simulations))
 
 
 def _terms(draw: Draw, clusters: Ints, prepared: Prepared, shape: Shape) -> Terms:

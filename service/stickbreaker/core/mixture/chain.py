@@ -8,19 +8,21 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from stickbreaker.core import work
 from stickbreaker.core.arrays import Floats, Ints, Matrices, Matrix
 from stickbreaker.core.mixture.crowds import find_crowd
 from stickbreaker.core.mixture.preparation import local_spreads
 from stickbreaker.core.mixture.schedule import (
     ANNEALING_STEPS,
     ANNEALING_SWEEPS,
+    NANOSECOND,
     STRIDE_SECONDS,
     Shape,
     split_merges,
 )
 from stickbreaker.core.mixture.state import FIRST, Gaussians, Prior, Rows, new_state
 from stickbreaker.core.mixture.sweep import Moves, sweep
-from stickbreaker.core.work import Work
+from stickbreaker.core.work import Operation
 
 FIRST_COMPONENTS = 12
 SETTLING_SWEEPS = 25  # enough for the base to fit a fixed partition; large components need fewer
@@ -56,10 +58,9 @@ class Chain:
         prior: Prior,
         learning: Moves,
         shape: Shape,
-        work: Work,
         twin: "Chain | None" = None,
     ) -> None:
-        self.rng, self.learning, self.shape, self.work = rng, learning, shape, work
+        self.rng, self.learning, self.shape = rng, learning, shape
         self.prior = prior._replace(scale=prior.scale.copy())
         self.state = new_state(observed)
         self.split_merges = FIRST_COMPONENTS
@@ -164,11 +165,12 @@ class Chain:
         while done < sweeps:
             batch = min(int(self._sweeps_in_a_stride()), 20 + done)  # the components may yet multiply
             for piece in [moves] if batch else self._pieces(moves):
-                self.work.check()
+                work.check()
                 alpha, mean_precision, df = sweep(
                     self.rng, self.state, self.prior, piece, trace[done : done + max(batch, 1)]
                 )
                 self.prior = self.prior._replace(alpha=alpha, mean_precision=mean_precision, df=df)
+            work.count(Operation.ARITHMETIC, max(batch, 1) * self._sweep_seconds() / NANOSECOND)
             done += max(batch, 1)
         return trace
 
@@ -188,4 +190,7 @@ class Chain:
             start = stop
 
     def _sweeps_in_a_stride(self) -> float:
-        return STRIDE_SECONDS / self.shape.of_rows(len(self.state.rows.values)).sweep_seconds(len(self.slots))
+        return STRIDE_SECONDS / self._sweep_seconds()
+
+    def _sweep_seconds(self) -> float:
+        return self.shape.of_rows(len(self.state.rows.values)).sweep_seconds(len(self.slots))

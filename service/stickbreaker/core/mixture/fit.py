@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from stickbreaker.core import work
 from stickbreaker.core.arrays import Floats, Ints, Matrix
 from stickbreaker.core.cluster_counts import expected_clusters
 from stickbreaker.core.errors import Caveat, InputError
@@ -24,7 +25,6 @@ from stickbreaker.core.mixture.storage import MAX_WIDTH
 from stickbreaker.core.mixture.sweep import ALPHA, COUNT, Moves
 from stickbreaker.core.streams import stream
 from stickbreaker.core.summary import Summary, summarise
-from stickbreaker.core.work import Work
 
 ROWS_PER_COLUMN = 3  # with fewer, `auto` does not try to learn correlations
 USUAL_COMPONENTS = 12
@@ -101,19 +101,19 @@ class Mixture:
         clusters = 8 * self._expected_components() * columns**2
         return 6 * self.data.nbytes + 60 * shape.n + 2 * self.schedule.chains * chain + samples + clusters
 
-    def fit(self, seed: int, level: float, work: Work) -> Fit:
-        progress = Progress(work)
+    def fit(self, seed: int, level: float) -> Fit:
+        progress = Progress()
         progress.advance(0)
-        prepared = self.base.prepare(self.data) if self.base else prepare(self.data, work)
+        prepared = self.base.prepare(self.data) if self.base else prepare(self.data)
         order = stream(seed).permutation(len(prepared.values))
-        run = self._sample(prepared, order, seed, progress, work)
+        run = self._sample(prepared, order, seed, progress)
 
         # Any first few of these samples are spread over all the chains and the whole run.
         samples = [run.samples[number] for number in stream(seed).permutation(len(run.samples))]
         draws, n_strays = [sample.sharp for sample in samples], len(prepared.stray_means)
         n_modelled = draws_that_fit(draws, n_strays, self.shape)
         rows = np.flatnonzero(prepared.strays < 0)[order]
-        found = label(samples, self.data[rows], run.points, n_modelled, work)
+        found = label(samples, self.data[rows], run.points, n_modelled)
 
         # Until they are numbered, clusters of strays come after every possible sampled one.
         labels, probabilities = MAX_COMPONENTS + prepared.strays, np.ones(self.shape.n)
@@ -122,7 +122,7 @@ class Mixture:
         labels = numbers[labels]
         stray_numbers = numbers[MAX_COMPONENTS : MAX_COMPONENTS + n_strays]
         homes = [np.append(numbers[home], stray_numbers) for home in found.homes]
-        model = assemble(draws[:n_modelled], homes, prepared, self.shape, work)
+        model = assemble(draws[:n_modelled], homes, prepared, self.shape)
         clusters = work.map(lambda item: model.cluster(*item), enumerate(np.bincount(labels).tolist()))
 
         support, times = np.unique(run.traces[..., COUNT].astype(np.int64) + n_strays, return_counts=True)
@@ -133,7 +133,7 @@ class Mixture:
         counts, warnings = CountLaw(support, times / times.sum()), _caveats(prepared, run)
         return Fit(labels, probabilities, clusters, counts, alpha, run.diagnostics, model, warnings)
 
-    def _sample(self, prepared: Prepared, order: Ints, seed: int, progress: Progress, work: Work) -> Run:
+    def _sample(self, prepared: Prepared, order: Ints, seed: int, progress: Progress) -> Run:
         n, columns = prepared.values.shape
         blocks, width = (columns, 1) if self.shape.width == 1 else (1, columns)
         shape = Shape(n, blocks, width, self.shape.incomplete)
@@ -149,11 +149,11 @@ class Mixture:
 
         def chain(number: int) -> Chain:
             rng = stream(seed, 1 + number)
-            plain = Chain(rng, sharp, prior, learning, shape, work)
-            return plain if blurred is None else Chain(rng, blurred, prior, learning, shape, work, twin=plain)
+            plain = Chain(rng, sharp, prior, learning, shape)
+            return plain if blurred is None else Chain(rng, blurred, prior, learning, shape, twin=plain)
 
         chains = work.map(chain, range(self.schedule.chains))
-        return run_chains(chains, shape, self.schedule, prepared.is_crowded, progress, work)
+        return run_chains(chains, shape, self.schedule, prepared.is_crowded, progress)
 
     def _expected_components(self) -> float:
         """A guess for costing: the usual number, or more if the process was set to favour more."""

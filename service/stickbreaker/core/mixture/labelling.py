@@ -5,13 +5,13 @@ from functools import partial
 
 import numpy as np
 
+from stickbreaker.core import work
 from stickbreaker.core.arrays import Floats, Ints, Labels, Matrices, Matrix
 from stickbreaker.core.mixture.chain import Draw, Sample
 from stickbreaker.core.mixture.modes import join_modes
 from stickbreaker.core.mixture.partition import Partitions, homes_of, least_variation, overlaps
 from stickbreaker.core.mixture.preparation import row_keys
 from stickbreaker.core.mixture.valleys import join_across_plains
-from stickbreaker.core.work import Work
 
 SEARCH_CELLS, FEWEST_SEARCHED = 1_000_000, 16  # rows times samples: many rows need few samples
 
@@ -23,17 +23,17 @@ class Labelling:
     homes: list[Partitions]  # for each modelled draw, the cluster that each component overlaps most
 
 
-def label(samples: list[Sample], data: Matrix, points: Matrices, n_modelled: int, work: Work) -> Labelling:
+def label(samples: list[Sample], data: Matrix, points: Matrices, n_modelled: int) -> Labelling:
     """`points` is `data` as the chains saw it.
 
     Every cluster is home to a component in one of the first `n_modelled` samples.
     """
     draws = [sample.blurred for sample in samples]
     groups = [
-        join_modes(draw.gaussians, np.bincount(draw.assignments), work)[draw.assignments]
+        join_modes(draw.gaussians, np.bincount(draw.assignments))[draw.assignments]
         for draw in draws[: max(FEWEST_SEARCHED, SEARCH_CELLS // len(data))]
     ]
-    labels = join_across_plains(least_variation(np.stack(groups, axis=1), work), points, work)
+    labels = join_across_plains(least_variation(np.stack(groups, axis=1)), points)
     work.check()
     labels = _agree_on_copies(labels, data)
 

@@ -12,20 +12,20 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import xlogy
 
+from stickbreaker.core import work
 from stickbreaker.core.arrays import Floats, Matrices
 from stickbreaker.core.compiled import kernel
 from stickbreaker.core.mixture.blocks import MatrixStack, covariances_of, squared_distance, whiten
 from stickbreaker.core.mixture.state import Gaussians
-from stickbreaker.core.work import Work
 
 SHOULDER = 2.3  # a component this close to a higher one is its shoulder
 PLATEAU = 2.8  # components this close, and alike in height and size, are one plateau
 CHANCE = 20.0  # m rows picked from a group's fringe seem about sqrt(CHANCE * columns / m) further off
 
 
-def join_modes(gaussians: Gaussians, sizes: NDArray[np.int64], work: Work) -> NDArray[np.uint8]:
+def join_modes(gaussians: Gaussians, sizes: NDArray[np.int64]) -> NDArray[np.uint8]:
     """A group number for each component."""
-    squared = _squared_distances(gaussians, work)
+    squared = _squared_distances(gaussians)
     log_peaks = xlogy(1, sizes) + gaussians.log_determinants
     rises = log_peaks - log_peaks[:, None]
     alike = (np.abs(rises) < 1) & (4 * np.minimum.outer(sizes, sizes) > np.maximum.outer(sizes, sizes))
@@ -40,7 +40,7 @@ def join_modes(gaussians: Gaussians, sizes: NDArray[np.int64], work: Work) -> ND
     return groups
 
 
-def _squared_distances(gaussians: Gaussians, work: Work) -> NDArray[np.float64]:
+def _squared_distances(gaussians: Gaussians) -> NDArray[np.float64]:
     covariances = covariances_of(gaussians.whiteners)
     squared, spare = np.zeros((len(covariances),) * 2), np.zeros((2, *covariances.shape[1:]))
     for component in range(1, len(covariances)):

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import xlogy
 
+from stickbreaker.core import work
 from stickbreaker.core.arrays import Floats, Ints, Labels
 from stickbreaker.core.compiled import kernel
-from stickbreaker.core.work import Work
 
 Partitions = Annotated[NDArray[np.uint8], numba.uint8[:, ::1]]  # (rows, samples)
 Tables = Annotated[NDArray[np.int32], numba.int32[:, :, ::1]]  # (samples, sampled parts, clusters)
@@ -24,7 +24,7 @@ MAX_PASSES = 8
 STEPS_PER_CALL = 50_000_000
 
 
-def least_variation(samples: Partitions, work: Work) -> Labels:
+def least_variation(samples: Partitions) -> Labels:
     """Start from the best of some samples, then merge clusters and move rows while that helps."""
     n, n_samples = samples.shape
     counts = np.arange(n + 2.0)

@@ -12,12 +12,12 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from stickbreaker.core import work
 from stickbreaker.core.arrays import Flags, Floats, Ints, Matrix
 from stickbreaker.core.errors import InputError
 from stickbreaker.core.mixture.crowds import find_crowd
 from stickbreaker.core.mixture.strays import find_strays, group_strays
 from stickbreaker.core.streams import stream
-from stickbreaker.core.work import Work
 
 LARGEST = 1e100  # squares of such values, and sums of those, still fit in a double
 FINEST = 1e-6  # the least spread in any direction, in standard units
@@ -62,9 +62,9 @@ def check_table(data: Matrix, names: list[str] | None) -> None:
         raise InputError(f"data/{row}", advice)
 
 
-def prepare(data: Matrix, work: Work) -> Prepared:
+def prepare(data: Matrix) -> Prepared:
     """Set strays aside, standardise, leave out constant columns, spread ties and blur."""
-    stray = find_strays(data, work)
+    stray = find_strays(data)
     bulk = data[~stray]
     low, high = np.nanmin(bulk, axis=0), np.nanmax(bulk, axis=0)
     varying = high > low

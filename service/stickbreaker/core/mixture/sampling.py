@@ -7,12 +7,12 @@ from itertools import pairwise
 
 import numpy as np
 
+from stickbreaker.core import work
 from stickbreaker.core.arrays import Matrices, Matrix
 from stickbreaker.core.mixture.chain import Chain, Sample
 from stickbreaker.core.mixture.diagnostics import Diagnostics, diagnose
 from stickbreaker.core.mixture.schedule import Schedule, Shape
 from stickbreaker.core.mixture.sweep import COUNT, LOG_LIKELIHOOD
-from stickbreaker.core.work import Work
 
 COMFORTABLE = 1.05  # runs that cost little go on until R-hat is this low, not just low enough
 MOST_REFINEMENT = 6
@@ -32,8 +32,8 @@ class Progress:
 
     TOTAL = 1000
 
-    def __init__(self, work: Work) -> None:
-        self.work, self.lock = work, threading.Lock()
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
         self.done, self.per_sweep = 0.0, 0.0
 
     def begin(self, share: float, sweeps: int) -> None:
@@ -42,14 +42,14 @@ class Progress:
     def advance(self, sweeps: int) -> None:
         with self.lock:
             self.done += sweeps * self.per_sweep
-            self.work.report(int(self.done), self.TOTAL)
+            work.report(int(self.done), self.TOTAL)
 
     def finish(self) -> None:
-        self.work.report(self.TOTAL, self.TOTAL)
+        work.report(self.TOTAL, self.TOTAL)
 
 
 def run_chains(
-    chains: list[Chain], shape: Shape, schedule: Schedule, is_crowded: bool, progress: Progress, work: Work
+    chains: list[Chain], shape: Shape, schedule: Schedule, is_crowded: bool, progress: Progress
 ) -> Run:
     def burn_in(chain: Chain) -> None:
         chain.start(is_crowded)

@@ -8,17 +8,18 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy.special import expit, xlogy
 
+from stickbreaker.core import work
 from stickbreaker.core.arrays import Flags, Floats, Ints, Matrices, Matrix
 from stickbreaker.core.compiled import kernel
 from stickbreaker.core.mixture.blocks import draw_normal
 from stickbreaker.core.mixture.gibbs import NEGLIGIBLE
 from stickbreaker.core.mixture.model import NEW, Model, Tails, Terms
 from stickbreaker.core.mixture.preparation import LARGEST
-from stickbreaker.core.mixture.schedule import STRIDE_SECONDS, density_seconds
+from stickbreaker.core.mixture.schedule import NANOSECOND, STRIDE_SECONDS, density_seconds
 from stickbreaker.core.mixture.state import TILE
 from stickbreaker.core.mixture.tiles import load_tile, log_gaussians, log_students
 from stickbreaker.core.streams import stream
-from stickbreaker.core.work import Work
+from stickbreaker.core.work import Operation
 
 SIMULATIONS = 2**14  # behind the tail probabilities that a model stores
 PATTERN_SIMULATIONS = 2**10  # behind those of each pattern of missing cells
@@ -37,17 +38,17 @@ class Scores:
     new_cluster_probability: Floats
 
 
-def score(model: Model, data: Matrix, level: float, work: Work) -> Scores:
+def score(model: Model, data: Matrix, level: float) -> Scores:
     """Score rows in the caller's units. A row with NaN cells is scored on its other columns."""
     values = model.units.standardise(data)
     logs, shares = np.empty((3, len(data))), np.empty((len(data), model.n_clusters + 1))
     tails = np.ones(len(data))
     for present, rows in _patterns(data):
         terms = model.terms if present.all() else model.terms.marginal(present)
-        found, shares[rows] = _evaluate(terms, values[rows].compress(present, 1), level, work)
+        found, shares[rows] = _evaluate(terms, values[rows].compress(present, 1), level)
         logs[:, rows] = found - xlogy(1, model.units.spread[present]).sum()
         if present.any():
-            table = model.tails if present.all() else simulate_tails(terms, PATTERN_SIMULATIONS, work)
+            table = model.tails if present.all() else simulate_tails(terms, PATTERN_SIMULATIONS)
             tails[rows] = _look_up(table, found[0])
     likeliest = shares.argmax(axis=1)
     labels = np.where(likeliest == model.n_clusters, NEW, likeliest)
@@ -81,13 +82,13 @@ def row_seconds(terms: Terms) -> float:
     return len(terms.weights) * density_seconds(blocks, width) + len(terms.dfs) * (30 + int(blocks)) * 1e-9
 
 
-def simulate_tails(terms: Terms, simulations: int, work: Work) -> Tails:
+def simulate_tails(terms: Terms, simulations: int) -> Tails:
     """The law of the log density of a row from the mixture itself, kept finely in its lower tail."""
     cumulative = np.cumsum(terms.weights)
     picks = np.searchsorted(cumulative, (np.arange(simulations) + 0.5) / simulations * cumulative[-1])
     points = np.empty((simulations, *terms.means.shape[1:]))
     _simulate(stream(0), terms, picks, np.cumsum(terms.clusters == NEW) - 1, points)
-    logs, _ = _evaluate(terms, np.clip(np.nan_to_num(points), -LARGEST, LARGEST), 0.5, work)
+    logs, _ = _evaluate(terms, np.clip(np.nan_to_num(points), -LARGEST, LARGEST), 0.5)
     ranks = np.unique((np.square(np.linspace(0, 1, TAIL_LEVELS)) * (simulations - 1)).astype(np.int64))
     return Tails(np.sort(logs[0])[ranks], (ranks + 1) / (simulations + 1))
 
@@ -99,7 +100,7 @@ def _look_up(tails: Tails, log_densities: Floats) -> Floats:
     return np.where(log_densities < tails.levels[0], beyond, within)
 
 
-def _evaluate(terms: Terms, values: Matrix, level: float, work: Work) -> tuple[Matrix, Matrix]:
+def _evaluate(terms: Terms, values: Matrix, level: float) -> tuple[Matrix, Matrix]:
     """Each row's log density with its band, as three rows; and its clusters' shares, with NEW last."""
     n, (_, blocks, width) = len(values), terms.means.shape
     points = np.ascontiguousarray(values).reshape(n, blocks, width)
@@ -111,6 +112,7 @@ def _evaluate(terms: Terms, values: Matrix, level: float, work: Work) -> tuple[M
     def evaluate(start: int) -> None:
         rows = slice(start, start + piece)
         by_draw = np.empty((len(points[rows]), len(ends)))
+        work.count(Operation.ARITHMETIC, len(by_draw) * row_seconds(terms) / NANOSECOND)
         spare = (
             np.zeros((blocks, width, TILE)),
             np.zeros((6, TILE)),

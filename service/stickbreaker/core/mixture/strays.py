@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from stickbreaker.core import work
 from stickbreaker.core.arrays import Flags, Floats, Ints, Matrix
-from stickbreaker.core.work import Work
 
 FEW_SHARE, FEW, FEW_GAP = 0.02, 20, 30  # so many values at one end are stray at so many ranges of the rest
 MANY_SHARE, MANY_GAP = 0.1, 10_000
@@ -21,7 +21,7 @@ class StrayGroups(NamedTuple):
     spreads: Matrix
 
 
-def find_strays(data: Matrix, work: Work) -> Flags:
+def find_strays(data: Matrix) -> Flags:
     """The rows with a value that lies absurdly far beyond the rest of its column."""
     stray = np.zeros(len(data), bool)
     for column in data.T:

@@ -9,9 +9,9 @@ from itertools import combinations
 
 import numpy as np
 
+from stickbreaker.core import work
 from stickbreaker.core.arrays import Labels, Matrices
 from stickbreaker.core.mixture.blocks import whiteners_of
-from stickbreaker.core.work import Work
 
 SHALLOW = 0.8  # of the centres' density; two equal Gaussians 3 apart give 0.7
 WINDOW = 0.15  # half the width of each place that is counted, as a share of the way between the centres
@@ -19,7 +19,7 @@ FEWEST_ROWS, MOST_ROWS = 40, 500  # of each cluster
 MOST_CLUSTERS = 40
 
 
-def join_across_plains(labels: Labels, points: Matrices, work: Work) -> Labels:
+def join_across_plains(labels: Labels, points: Matrices) -> Labels:
     """`points` are in random order, and those with a missing cell are passed over."""
     complete = ~np.isnan(points).any(axis=(1, 2))
     sizes = np.bincount(labels[complete], minlength=labels.max() + 1)
