@@ -153,7 +153,7 @@ class Mixture(Distribution):
     def width(self) -> float:
         return max(part.distribution.width for part in self.components)
 
-    @property
+    @lazy
     def strings(self) -> Values:
         return join(*(part.distribution.strings for part in self.components))
 

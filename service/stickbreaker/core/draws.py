@@ -68,7 +68,7 @@ class DrawSize:
     @lazy
     def held(self) -> float:
         """`numbers` as they are held in memory, where a string of any length is one pointer."""
-        if self.strings is None:
+        if self.strings is None or not len(self.strings.among):
             return self.numbers
         return self.numbers - self.strings.number * (width_of(self.strings.among) - 1)
 
@@ -118,4 +118,4 @@ class Draws:
 def _count(block: Block) -> None:
     for column in block.values():
         values = column.values if isinstance(column, Lists) else column
-        work.count(Operation.LABEL if values.dtype == np.int32 else Operation.NUMBER, values.size)
+        work.count(Operation.LABEL if values.dtype.kind == "i" else Operation.NUMBER, values.size)

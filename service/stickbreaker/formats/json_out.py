@@ -11,6 +11,7 @@ from stickbreaker.core.values import Values
 from stickbreaker.formats.text import spell_labels
 
 PIECE_NUMBERS = 2**16
+_NUMBERS = int | float | np.generic
 
 
 @dataclass(frozen=True)
@@ -42,12 +43,12 @@ def dumps(value: Any) -> bytes:
 
 def _size(value: Any) -> float:
     """Roughly how many numbers a value is worth; or, for one that is plainly over a piece, at least that."""
+    if value is None or isinstance(value, _NUMBERS):
+        return 1
     if isinstance(value, np.ndarray):
         if value.dtype != object:
             return value.size
         return 4 * len(value) if len(value) > PIECE_NUMBERS / 4 else len(value) + sum(map(len, value)) / 16
-    if value is None or isinstance(value, int | float | np.generic):
-        return 1
     if isinstance(value, str):
         return 1 + len(value) / 16
     if isinstance(value, list | tuple):

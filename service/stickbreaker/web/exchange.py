@@ -96,9 +96,9 @@ class Exchange:
 
 def _combined(lines: list[tuple[bytes, bytes]]) -> dict[bytes, bytes]:
     """Lines of one name are one list (RFC 9110, section 5.3)."""
-    headers: dict[bytes, bytes] = {}
-    for name, value in lines:
-        headers[name] = headers[name] + b"," + value if name in headers and name in LISTS else value
+    headers = dict(lines)
+    if len(headers) < len(lines):
+        headers |= {name: b",".join(value for each, value in lines if each == name) for name in LISTS}
     return headers
 
 
@@ -118,7 +118,7 @@ def _cost(plan: Plan, media_type: str, limits: Limits) -> Cost:
         shown = canvas.few(draws) if is_picture else draws
         cost += cost_of_draws(shown, is_binary=media_type == ARROW, threads=limits.threads)
     if is_picture:  # it sorts and tallies what a reply would only have streamed
-        cost += Cost(plan.picture_seconds, PICTURE_MEMORY + 1.5 * cost.reply_bytes)
+        cost += Cost(plan.picture_seconds, PICTURE_MEMORY + 1.35 * cost.reply_bytes)
     cost.check(limits)
     return cost
 
