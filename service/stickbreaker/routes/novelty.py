@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from stickbreaker.core import count_laws, novelty
+from stickbreaker.core.abundances import Abundances
 from stickbreaker.core.cluster_counts import alpha_for, mean_new, room_after, variance_new
 from stickbreaker.core.work import Operation
 from stickbreaker.plots import novelty as plots
@@ -18,7 +19,7 @@ from stickbreaker.schemas.novelty import (
     NoveltyReply,
     NoveltyRequest,
 )
-from stickbreaker.web.cost import PRICES, Cost, seconds_to_forecast
+from stickbreaker.web.cost import PRICES, Cost
 from stickbreaker.web.jobs import Jobs
 from stickbreaker.web.plan import Answer, Plan
 from stickbreaker.web.uploads import Upload
@@ -66,6 +67,14 @@ def prior_clusters(request: ClustersRequest) -> Plan:
     )
 
 
+def _seconds_to_forecast(data: Abundances, horizons: list[int], *, is_fitted: bool) -> float:
+    """With known parameters, a short horizon costs only its exact law."""
+    most = count_laws.EXACT_CELLS
+    cells = sum(most if is_fitted else min(most, future * future / 2) for future in horizons)
+    fitting = 0.01 + 4e-5 * len(data.times) if is_fitted else 2e-7 * len(data.times)
+    return fitting + 1e-4 * len(horizons) + PRICES[Operation.TABLE_CELL] * cells
+
+
 @jobs.post("/predict/novelty", NoveltyReply)
 def predict_novelty(request: NoveltyRequest) -> Plan:
     """Forecast how many kinds not yet seen the next observations will bring.
@@ -91,8 +100,8 @@ def predict_novelty(request: NoveltyRequest) -> Plan:
         }
         return Answer(fields, partial(plots.discovery_curve, discovery, forecasts, request.level))
 
-    seconds = seconds_to_forecast(data, horizons, is_fitted=None in (request.alpha, request.discount))
-    drawing = seconds_to_forecast(data, [LONGEST_HORIZON] * plots.FUTURE_POINTS, is_fitted=False)
+    seconds = _seconds_to_forecast(data, horizons, is_fitted=None in (request.alpha, request.discount))
+    drawing = _seconds_to_forecast(data, [LONGEST_HORIZON] * plots.FUTURE_POINTS, is_fitted=False)
     drawing += 3 * PRICES[Operation.LOG_BETA] * plots.PAST_POINTS * len(data.times)
     return Plan(answer, Cost(seconds, memory=64 * len(data.times)), picture_seconds=drawing)
 

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 
 import orjson
 
-from stickbreaker.core import count_laws
-from stickbreaker.core.abundances import Abundances
 from stickbreaker.core.draws import Draws, DrawSize
 from stickbreaker.core.errors import OverLimitError
 from stickbreaker.core.values import Values
@@ -115,14 +113,6 @@ def cost_of_cells(n_cells: int, cdf_values: float) -> Cost:
     """Exact Beta laws: two inversions and an object each."""
     seconds = PRICES[Operation.CDF] * cdf_values + 2 * PRICES[Operation.QUANTILE] * n_cells
     return Cost(seconds, memory=200 * n_cells, reply_bytes=200 * n_cells)
-
-
-def seconds_to_forecast(data: Abundances, horizons: list[int], *, is_fitted: bool) -> float:
-    """With known parameters, a short horizon costs only its exact law."""
-    most = count_laws.EXACT_CELLS
-    cells = sum(most if is_fitted else min(most, future * future / 2) for future in horizons)
-    fitting = 0.01 + 4e-5 * len(data.times) if is_fitted else 2e-7 * len(data.times)
-    return fitting + 1e-4 * len(horizons) + PRICES[Operation.TABLE_CELL] * cells
 
 
 def cost_of_values(values: Values) -> Cost:
