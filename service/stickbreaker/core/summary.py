@@ -19,17 +19,27 @@ class Summary:
     upper: float
 
 
+def ranked(simulations: Floats, shares: list[float]) -> list[float]:
+    """Quantiles of simulations. The q-quantile is the least one with a share q at or below it."""
+    ranks = [max(0, math.ceil(share * len(simulations) - 1e-9) - 1) for share in shares]
+    found: list[float] = (np.sort(simulations)[ranks] + 0.0).tolist()
+    return found
+
+
 def summarise(simulations: Floats, level: float) -> Summary:
-    """Summarise simulations. The q-quantile is the least one with a share q at or below it."""
     tail = (1 - level) / 2
-    ranks = [max(0, math.ceil(share * len(simulations) - 1e-9) - 1) for share in (tail, 0.5, 1 - tail)]
-    lower, median, upper = (np.sort(simulations)[ranks] + 0.0).tolist()
+    lower, median, upper = ranked(simulations, [tail, 0.5, 1 - tail])
     return Summary(*mean_and_std(simulations), median, lower, upper)
+
+
+def binary_scale(values: Floats) -> float:
+    """The power of two that brings the largest of the values to between 1 and 2. Dividing by it is exact."""
+    return math.ldexp(0.5, math.frexp(max(-values.min(), values.max()))[1])
 
 
 def mean_and_std(values: Floats, weights: Floats | None = None) -> tuple[float, float]:
     """Exact for equal values, and free of overflow and underflow in any units."""
-    scale = math.ldexp(0.5, math.frexp(max(-values.min(), values.max()))[1])
+    scale = binary_scale(values)
     origin = values[0 if weights is None else weights.argmax()] / scale
     deviations = values / scale - origin
     shares = 1 / len(values) if weights is None else weights / weights.sum()

@@ -114,19 +114,33 @@ class Tally:
 
 def tally(values: Values, counts: Floats | None = None) -> Tally:
     """Merge equal values. A value whose count is 0 is absent."""
-    if counts is None and kind_of(values) == NUMBERS:  # a plain sort is several times faster than ranking
-        found, times = np.unique(values + 0.0, return_counts=True)
-        return Tally(found, times.astype(float))
+    if kind_of(values) == NUMBERS:
+        if (
+            counts is not None
+            and (values[1:] > values[:-1]).all()
+            and counts.all()
+            and not np.signbit(values[values == 0]).any()
+        ):
+            return Tally(values, counts)
+        if counts is None or (counts == 1).all():  # a plain sort is several times faster than ranking
+            found, times = np.unique(values + 0.0, return_counts=True)
+            return Tally(found, times.astype(float))
     found, index = distinct(values)
     totals = np.bincount(index, counts, len(found)).astype(float)
     return Tally(found[totals > 0], totals[totals > 0])
 
 
+def numbered(values: Values) -> Ints:
+    """The same number for equal values, in no order, which spares strings their sorting."""
+    found = _distinct_strings(values, is_sorted=False) if values.dtype == object else distinct(values)
+    return found[1].astype(np.int64, copy=False)
+
+
 def frequencies(values: Values, counts: Floats | None = None) -> Floats:
-    """How often each distinct value occurs, in no order, which spares strings their sorting."""
+    """How often each distinct value occurs, in no order."""
     if kind_of(values) != STRINGS:
         return tally(values, counts).counts
-    return np.bincount(_distinct_strings(values, is_sorted=False)[1], counts).astype(float)
+    return np.bincount(numbered(values), counts).astype(float)
 
 
 NOTHING = Tally(np.empty(0), np.empty(0))

@@ -8,7 +8,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 from enum import IntEnum, auto
 from typing import Any, TypeVar
@@ -121,7 +121,7 @@ def map(
         take_turns()
     else:
         with ThreadPoolExecutor(threads, initializer=setattr, initargs=(_pooled, "is_so", True)) as pool:
-            for task in [pool.submit(work.run, take_turns) for _ in range(threads)]:
+            for task in [pool.submit(copy_context().run, take_turns) for _ in range(threads)]:
                 task.result()
     return results
 

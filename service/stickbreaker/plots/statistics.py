@@ -1,14 +1,14 @@
 """Pictures of the posteriors of statistics."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from stickbreaker.core.arrays import Floats
 from stickbreaker.core.functionals.comparison import Comparison
-from stickbreaker.core.functionals.estimate import Estimate
+from stickbreaker.core.functionals.estimate import MOST_SHOWN, Estimate
 from stickbreaker.core.functionals.statistics import Statistic
 from stickbreaker.plots import marks
 from stickbreaker.plots.canvas import BLUE, GREY, INK, ORANGE, SKY, Canvas
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
 MOST_PANELS = 6
 MOST_SAMPLES = 12
-MOST_SIMULATIONS = 4000
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,10 @@ def keep(
 ) -> None:
     """Keep as much of a statistic's simulations as a picture can use."""
     if len(panels) < MOST_PANELS:
-        few = [replace(each, simulations=each.simulations[:MOST_SIMULATIONS].copy()) for each in estimates]
+        few = [
+            Estimate((each.simulations if each.own is None else each.own)[:MOST_SHOWN].copy(), each.summary)
+            for each in estimates
+        ]
         panels.append(Panel(statistic, few, comparisons or []))
 
 
@@ -63,8 +65,9 @@ def _histogram(simulations: Floats, limits: tuple[float, float]) -> tuple[Floats
 
 def _axis_label(statistic: Statistic, canvas: Canvas) -> str:
     column = marks.text(canvas.columns[0]) if canvas.columns else ""
-    if statistic.threshold is not None:
-        return f"share {f'of {column} ' * bool(column)}above {statistic.threshold:g}"
+    if statistic.is_share:
+        side = "above" if statistic.kind == "above" else "at or below"
+        return f"share {f'of {column} ' * bool(column)}{side} {statistic.at:g}"
     return marks.text(statistic.name) + f" of {column}" * bool(column)
 
 
@@ -120,8 +123,13 @@ def compared(panels: list[Panel], names: list[str], baseline: int, level: float,
             axes.stairs(place - 0.7 * heights, edges, baseline=place, fill=True, color=colour, alpha=0.8)
             axes.plot([summary.lower, summary.upper], [place, place], color=INK, linewidth=2)
             axes.plot(summary.median, place, "o", color=INK, markeredgecolor="white")
-            if chance is not None:
-                axes.text(1, place, f"{chance:.1%}", transform=axes.get_yaxis_transform(), ha="right")
+            if difference := panel.comparisons[row].difference:
+                note = f"{chance:.1%}"
+                if len(rows) < 8 and len(panels) < 3:  # pairs and covariates show only in the difference
+                    note = "{}\ndifference {} to {}".format(
+                        note, *marks.rounded(difference.lower, difference.upper)
+                    )
+                axes.text(1, place - 0.06, note, transform=axes.get_yaxis_transform(), ha="right", fontsize=9)
         axes.axvline(panel.estimates[baseline].summary.median, color=GREY, linewidth=0.8, linestyle=":")
         axes.set_yticks(range(len(rows)), labels if number == 1 else [""] * len(rows))
         axes.tick_params(axis="y", length=0)

@@ -69,10 +69,11 @@ def _increasing(edges: arrays.Floats) -> arrays.Floats:
 
 
 Points = Annotated[Numbers, limited("max_points")]
+Edges = Annotated[Points, AfterValidator(_increasing)]
 
 
 class Partitioned(Request):
-    edges: Annotated[Points, AfterValidator(_increasing)] | None = Field(
+    edges: Edges | None = Field(
         default=None, description="Makes the cells (-inf, e1], (e1, e2], ..., (ek, inf)."
     )
     groups: Annotated[list[Values], Field(min_length=1, fail_fast=True), limited("max_points")] | None = (

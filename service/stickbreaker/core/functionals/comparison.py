@@ -1,14 +1,15 @@
-"""Comparing one statistic across samples, whose posteriors are independent."""
+"""Comparing one statistic across samples."""
 
 import math
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
 from stickbreaker.core import work
 from stickbreaker.core.arrays import Floats
-from stickbreaker.core.functionals.estimate import Estimate, summary_of
-from stickbreaker.core.summary import Summary
+from stickbreaker.core.functionals.estimate import Estimate, require_finite, summary_of
+from stickbreaker.core.summary import Summary, mean_and_std
 
 
 @dataclass(frozen=True)
@@ -22,14 +23,20 @@ class Comparison:
     probability_less: float | None
     probability_highest: float
     probability_lowest: float
+    expected_loss: float | None
 
 
 def compare(estimates: list[Estimate], baseline: int, level: float) -> list[Comparison]:
     rows, base = [estimate.simulations for estimate in estimates], estimates[baseline]
-    highest, lowest = _shares_of_best(rows, np.maximum), _shares_of_best(rows, np.minimum)
+    best, worst = reduce(np.maximum, rows), reduce(np.minimum, rows)
+    highest, lowest = _shares_of(rows, best), _shares_of(rows, worst)
+    has_loss = all(estimate.summary.mean is not None for estimate in estimates)
 
     def one(index: int) -> Comparison:
-        own, ranks = estimates[index], (highest[index], lowest[index])
+        own = estimates[index]
+        with np.errstate(over="ignore"):
+            loss = mean_and_std(require_finite(best - own.simulations))[0] if has_loss else None
+        ranks = highest[index], lowest[index], loss
         if index == baseline:
             return Comparison(own.summary, None, None, None, None, *ranks)
         greater, less = (
@@ -42,11 +49,8 @@ def compare(estimates: list[Estimate], baseline: int, level: float) -> list[Comp
     return work.map(one, range(len(estimates)), worth_threads=len(base.simulations) > 50_000)
 
 
-def _shares_of_best(rows: list[Floats], better: np.ufunc) -> list[float]:
+def _shares_of(rows: list[Floats], best: Floats) -> list[float]:
     """How often each row is the best. Ties share equally."""
-    best = rows[0].copy()
-    for row in rows[1:]:
-        better(best, row, out=best)
     share = 1 / sum((row == best for row in rows), np.zeros(len(best)))
     return [float(((row == best) * share).mean()) for row in rows]
 
@@ -56,7 +60,12 @@ def _difference(own: Estimate, base: Estimate, level: float) -> Summary:
         summary = summary_of(own.simulations - base.simulations, level, math.inf)
     first, second = own.summary, base.summary
     mean = None if first.mean is None or second.mean is None else first.mean - second.mean
-    std = None if first.std is None or second.std is None else math.hypot(first.std, second.std)
+    if own.centre is not None and base.centre is not None:
+        mean = own.centre - base.centre
+    std = summary.std
+    if own.is_exact:
+        std = None if first.std is None or second.std is None else math.hypot(first.std, second.std)
+    require_finite(np.array([mean or 0, std or 0]))
     return replace(summary, mean=mean, std=std)
 
 

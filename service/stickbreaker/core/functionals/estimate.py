@@ -15,6 +15,7 @@ from stickbreaker.core.summary import Summary, summarise
 from stickbreaker.core.work import Operation
 
 BATCH_VARIATES = 2**20
+MOST_SHOWN = 4000  # simulations that a picture can use
 
 
 @dataclass(frozen=True)
@@ -39,26 +40,32 @@ class Simulator:
             work.count(Operation.VARIATE, n_simulations * (variates if counted is None else counted))
             return simulate(stream(self.seed, (self.sample << 32) + start), n_simulations)
 
-        return np.concatenate(work.map(batch, range(0, self.simulations, size)))
+        return np.concatenate(work.map(batch, range(0, self.simulations, size)), axis=-1)
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """Simulations of a statistic T, and its summary, which is exact where it can be.
-
-    1 / T has the moments of order below `reciprocal_index`.
-    """
+    """Simulations of a statistic T, by which samples are compared, and the sample's own summary of it."""
 
     simulations: Floats
     summary: Summary
-    reciprocal_index: float = math.inf
+    reciprocal_index: float = math.inf  # 1 / T has the moments of order below this
+    is_exact: bool = False  # the summary is of the simulations' own law, which is independent of the others'
+    own: Floats | None = None  # some simulations that go with the summary, if `simulations` do not
+    centre: float | None = None  # the mean as covariates adjust it
+    effective_size: float = math.inf  # as many independent observations as the sample is worth
+    leaning: float = 0.0  # the standard errors by which one more extreme observation would move T
+
+
+def require_finite(numbers: Floats) -> Floats:
+    if not np.isfinite(numbers).all():
+        raise InputError("statistics", "This overflows a float. Use smaller units, or a lighter-tailed base.")
+    return numbers
 
 
 def summary_of(simulations: Floats, level: float, tail_index: float) -> Summary:
     """The summary of a quantity that has only the moments of order below `tail_index`."""
-    if not np.isfinite(simulations).all():
-        raise InputError("statistics", "This overflows a float. Use smaller units, or a lighter-tailed base.")
-    summary = summarise(simulations, level)
+    summary = summarise(require_finite(simulations), level)
     mean, std = (
         moment if tail_index > order else None for order, moment in ((1, summary.mean), (2, summary.std))
     )

@@ -7,14 +7,16 @@ import numpy as np
 from numpy.random import Generator
 
 from stickbreaker.core.arrays import Floats
-from stickbreaker.core.dirichlet import LEAST_ALPHA, sample_dirichlet
+from stickbreaker.core.dirichlet import LEAST_ALPHA
 from stickbreaker.core.draws import Lists
+from stickbreaker.core.functionals import pooling
 from stickbreaker.core.functionals.estimate import Estimate, Simulator, summary_of
-from stickbreaker.core.functionals.pooling import Blocks, pool, weighted_moments
 from stickbreaker.core.lazy import lazy
 from stickbreaker.core.posterior import Posterior
 from stickbreaker.core.sticks import Sticks
 from stickbreaker.core.streams import stream
+from stickbreaker.core.summary import mean_and_std
+from stickbreaker.core.values import Tally
 
 
 @dataclass(frozen=True)
@@ -40,8 +42,12 @@ class Moments:
         return values / scale - centre / scale
 
     @lazy
-    def _blocks(self) -> Blocks:
-        return pool(self._standardised(self.posterior.atoms.values), self.posterior.atoms.counts)
+    def _blocks(self) -> pooling.Blocks:
+        values, counts = self._standardised(self.posterior.atoms.values), self.posterior.atoms.counts
+        numbers = atoms = np.arange(len(values))
+        if pooling.is_pooled(counts):
+            numbers = pooling.block_numbers(values, Tally(values, counts))
+        return pooling.pool(counts, numbers, [(atoms, np.array([values, values * values]))])
 
     @lazy
     def _sticks(self) -> Sticks | None:
@@ -57,36 +63,31 @@ class Moments:
     @property
     def variates(self) -> float:
         """How many variates one simulation takes."""
-        return 2 + len(self._blocks.mean) + (self._sticks.size.numbers if self._sticks else 0)
+        return self._blocks.variates + (self._sticks.size.numbers if self._sticks else 0)
 
     def _simulate(self, rng: Generator, size: int) -> tuple[Floats, Floats]:
         """The averages of y and of y^2 under each simulated G."""
         blocks, sticks = self._blocks, self._sticks
-        concentrations = np.append(blocks.concentration, sticks.alpha) if sticks else blocks.concentration
-        weights = sample_dirichlet(rng, concentrations, size)
-        first, second = weighted_moments(rng, blocks, weights)
+        (first, second), weights = blocks.simulate(rng, size, np.array([sticks.alpha] if sticks else []))
         if sticks:
             block = sticks.sample(rng, size)
             atoms, shares = block["atoms"], block["weights"]
             assert isinstance(atoms, Lists)
             assert isinstance(shares, Lists)
             terms = shares.values * (values := self._standardised(atoms.values))
-            first += weights[:, -1] * np.add.reduceat(terms, atoms.offsets[:-1])
-            second += weights[:, -1] * np.add.reduceat(terms * values, atoms.offsets[:-1])
+            first += weights[0] * np.add.reduceat(terms, atoms.offsets[:-1])
+            second += weights[0] * np.add.reduceat(terms * values, atoms.offsets[:-1])
         return first, second
 
     def _exact_moments(self) -> tuple[float, float]:
         """The mean and std of the mean of G: those of the base, with its variance over alpha + 1."""
-        (centre, scale), blocks, posterior = self._frame, self._blocks, self.posterior
-        shares, means = blocks.concentration, blocks.mean
-        stds = np.sqrt(blocks.variance * (blocks.concentration + 1))
+        (centre, scale), posterior, parts = self._frame, self.posterior, []
+        if len(counts := posterior.atoms.counts):
+            parts.append((counts.sum(), *mean_and_std(self._standardised(posterior.atoms.values), counts)))
         if posterior.rest:
             mean, std = posterior.rest.moments
-            shares, means = (
-                np.append(shares, posterior.rest_alpha),
-                np.append(means, mean / scale - centre / scale),
-            )
-            stds = np.append(stds, std / scale)
+            parts.append((posterior.rest_alpha, mean / scale - centre / scale, std / scale))
+        shares, means, stds = np.array(parts).T
         shares = shares / shares.sum()
         mean = float((shares * means).sum())
         std = math.hypot(*(np.sqrt(shares) * np.hypot(stds, means - mean))) / math.sqrt(posterior.alpha + 1)

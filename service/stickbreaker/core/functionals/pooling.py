@@ -1,105 +1,145 @@
-"""Pooling sorted values into blocks, so that a simulation takes a few dozen variates and not n.
+"""Simulating Dirichlet-weighted sums over many units from a few dozen variates.
 
-The weight of a block is exactly a gamma variate, and is independent of how it is shared within. Only that
-sharing is approximated: the block's averages of y and y^2 are taken to be normal, with their exact means
-and covariances. Blocks are narrow, so this is a small share of the variance, and an outlier has a block
-to itself. The posterior mean keeps its exact mean and variance.
+Units that bear alike on the statistic are pooled into a block. The weight of a block is exactly a Dirichlet
+variate, and is independent of how it is shared within. Only that sharing is approximated, by a normal with
+its exact covariance. Blocks are narrow, so this is a small share of the variance, and an outlier has a block
+to itself. Every sum keeps its exact mean and variance.
 """
 
 import math
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
 
+from stickbreaker.core import work
 from stickbreaker.core.arrays import Floats, Ints, Matrix
 from stickbreaker.core.compiled import kernel
+from stickbreaker.core.dirichlet import sample_dirichlet
+from stickbreaker.core.linear import add_product, upper_cholesky
+from stickbreaker.core.values import Tally
+from stickbreaker.core.work import Operation
 
-EXACT_UP_TO = 128  # distinct values, or total concentration
+EXACT_UP_TO = 128  # units, or total concentration
 EXTREMES = 4  # the concentration at each end that has no say in the width of a block
 
 
-class Blocks(NamedTuple):
-    """For each block: its concentration, and the law of its weighted averages of y and y^2."""
+@dataclass(frozen=True)
+class Blocks:
+    """`means` has a row for each term and a column for each block. `spread` times normals is the sharing."""
 
-    concentration: Floats
-    mean: Floats
-    mean_square: Floats
-    variance: Floats
-    covariance: Floats
-    variance_of_square: Floats
+    concentrations: Floats
+    means: Matrix
+    spread: Matrix
+
+    @property
+    def variates(self) -> int:
+        """How many one simulation takes."""
+        n_terms, n_blocks = len(self.means), len(self.concentrations)
+        return n_blocks + n_terms + n_terms * (n_blocks + n_terms) // 64
+
+    def simulate(self, rng: Generator, size: int, others: Floats) -> tuple[Matrix, Matrix]:
+        """The weighted sum of each term, and the weights of `others`, which join the same Dirichlet."""
+        concentrations = np.append(self.concentrations, others)
+        weights = np.ascontiguousarray(sample_dirichlet(rng, concentrations, size).T)
+        sums, n_blocks = np.zeros((len(self.means), size)), len(self.concentrations)
+        add_product(self.means, weights[:n_blocks], sums)
+        if self.spread.any():
+            total = float(concentrations.sum())
+            add_product(self.spread / math.sqrt(total * (total + 1)), rng.standard_normal(sums.shape), sums)
+        return sums, weights[n_blocks:]
 
 
-def pool(values: Floats, counts: Floats) -> Blocks:
-    """`values` are sorted, and centred on their median."""
-    if len(values) <= EXACT_UP_TO or counts.sum() <= EXACT_UP_TO:
-        return _describe(values, counts, np.arange(len(values) + 1))
-    return _describe(values, counts, _block_ends(values, counts))
+def is_pooled(concentrations: Floats) -> bool:
+    return len(concentrations) > EXACT_UP_TO and bool(concentrations.sum() > EXACT_UP_TO)
+
+
+def block_numbers(keys: Floats, tallied: Tally) -> Ints:
+    """Each unit's block, from a key that is centred on 0, and the keys' tally."""
+    starts = _block_starts(tallied.values, tallied.counts)
+    if keys is tallied.values:
+        return np.repeat(np.arange(len(starts) + 1), np.diff(starts, prepend=0, append=len(keys)))
+    return np.searchsorted(tallied.values[starts], keys, "right")
 
 
 @kernel
-def _block_ends(values: Floats, counts: Floats) -> Ints:
+def _block_starts(values: Floats, counts: Floats) -> Ints:
+    """Where each block but the first starts."""
     low, high = 0, len(values) - 1
     below, above = counts[low], counts[high]
-    while below <= EXTREMES:
+    while below <= EXTREMES and low < high:
         low += 1
         below += counts[low]
-    while above <= EXTREMES:
+    while above <= EXTREMES and low < high:
         high -= 1
         above += counts[high]
     squares = 0.0
     for index in range(low, high + 1):
         squares += counts[index] * values[index] ** 2
     width = min(math.sqrt(squares) / 24, (values[high] - values[low]) / 12)
-    ends = np.zeros(len(values) + 1, np.int64)
-    n_blocks, start = 0, values[0]
+    starts, n_starts, start = np.empty(len(values), np.int64), 0, values[0]
     for index in range(1, len(values)):
         if values[index] - start > width:
-            n_blocks += 1
-            ends[n_blocks], start = index, values[index]
-    ends[n_blocks + 1] = len(values)
-    return ends[: n_blocks + 2].copy()
+            starts[n_starts], start = index, values[index]
+            n_starts += 1
+    return starts[:n_starts].copy()
+
+
+def pool(concentrations: Floats, blocks: Ints, parts: list[tuple[Ints, Matrix]]) -> Blocks:
+    """Pool units into the given blocks. Each part has some units, and a row for each of their terms.
+
+    A unit's terms are 0 in a part that does not have it.
+    """
+    totals = np.bincount(blocks, concentrations).astype(float)
+    is_used = totals > 0
+    is_shared = np.bincount(blocks) > 1
+    means = np.concatenate([_block_sums(concentrations, blocks, len(totals), *part) for part in parts])
+    means = np.ascontiguousarray(means[:, is_used] / totals[is_used])
+    scatter = np.zeros((len(means), len(means)))
+    if is_shared.any():
+        add_product(-means * (totals * is_shared)[is_used], np.ascontiguousarray(means.T), scatter)
+        scatter += _products(concentrations * is_shared[blocks], parts)
+    return Blocks(totals[is_used], means, np.ascontiguousarray(upper_cholesky(scatter).T))
+
+
+def _products(concentrations: Floats, parts: list[tuple[Ints, Matrix]]) -> Matrix:
+    """The sum over units of concentration times the product of each two terms, in the upper triangle."""
+    n_terms = len(parts[0][1])
+    products = np.zeros((len(parts), n_terms, len(parts), n_terms))
+    for first, (units, terms) in enumerate(parts):
+        weighted = _spread_out(concentrations, units, terms)
+        for second, part in enumerate(parts[first:], first):
+            work.count(Operation.ARITHMETIC, n_terms * part[1].size)
+            products[first, :, second] = _inner_products(weighted, *part)
+    return products.reshape(len(parts) * n_terms, -1)
 
 
 @kernel
-def _describe(values: Floats, counts: Floats, ends: Ints) -> Blocks:
-    table = np.zeros((6, len(ends) - 1))
-    for block in range(len(ends) - 1):
-        origin = values[ends[block]]
-        total = shift = second = third = fourth = 0.0
-        for index in range(ends[block], ends[block + 1]):
-            total += counts[index]
-            shift += counts[index] * (values[index] - origin)
-        mean = origin + shift / total
-        for index in range(ends[block], ends[block + 1]):
-            deviation = values[index] - mean
-            term = counts[index] * deviation * deviation
-            second, third, fourth = second + term, third + term * deviation, fourth + term * deviation**2
-        second, third, fourth = second / total, third / total, fourth / total
-        table[0, block], table[1, block], table[2, block] = total, mean, mean * mean + second
-        table[3, block] = second / (total + 1)
-        table[4, block] = (2 * mean * second + third) / (total + 1)
-        table[5, block] = (4 * mean * (mean * second + third) + fourth - second * second) / (total + 1)
-    return Blocks(table[0], table[1], table[2], table[3], table[4], table[5])
+def _block_sums(concentrations: Floats, blocks: Ints, n_blocks: int, units: Ints, terms: Matrix) -> Matrix:
+    sums = np.zeros((len(terms), n_blocks))
+    for index, unit in enumerate(units):
+        for term in range(len(terms)):
+            sums[term, blocks[unit]] += concentrations[unit] * terms[term, index]
+    return sums
 
 
 @kernel
-def weighted_moments(rng: Generator, blocks: Blocks, weights: Matrix) -> tuple[Floats, Floats]:
-    """The sums of w y and w y^2, for each row of block weights. Further columns are ignored."""
-    firsts, seconds = np.empty(len(weights)), np.empty(len(weights))
-    for row in range(len(weights)):
-        first = second = variance = covariance = variance_of_square = 0.0
-        for block in range(len(blocks.mean)):
-            weight = weights[row, block]
-            first += weight * blocks.mean[block]
-            second += weight * blocks.mean_square[block]
-            variance += weight * weight * blocks.variance[block]
-            covariance += weight * weight * blocks.covariance[block]
-            variance_of_square += weight * weight * blocks.variance_of_square[block]
-        if variance > 0:
-            noise, slope = math.sqrt(variance) * rng.standard_normal(), covariance / variance
-            unexplained = math.sqrt(max(0.0, variance_of_square - slope * covariance))
-            first += noise
-            second += slope * noise + unexplained * rng.standard_normal()
-        firsts[row], seconds[row] = first, second
-    return firsts, seconds
+def _spread_out(concentrations: Floats, units: Ints, terms: Matrix) -> Matrix:
+    """Concentration times terms, with a row for every unit."""
+    weighted = np.zeros((len(concentrations), len(terms)))
+    for index, unit in enumerate(units):
+        for term in range(len(terms)):
+            weighted[unit, term] = concentrations[unit] * terms[term, index]
+    return weighted
+
+
+@kernel
+def _inner_products(weighted: Matrix, units: Ints, terms: Matrix) -> Matrix:
+    products = np.zeros((len(terms), len(terms)))
+    for first in range(len(terms)):
+        for second in range(len(terms)):
+            total = 0.0
+            for index in range(len(units)):
+                total += weighted[np.uint64(units[index]), first] * terms[second, index]
+            products[first, second] = total
+    return products

@@ -1,4 +1,4 @@
-"""Quantiles of G, and its share above a threshold. Both follow from one fact: G(x) has a Beta law.
+"""Quantiles of G, and its share on one side of a threshold. Both follow from one fact: G(x) has a Beta law.
 
 Lay the posterior's concentration out in order, on a line from 0 to T. The q-quantile lies at or before
 position s exactly when Beta(s, T - s) >= q. No weights are drawn, whatever the number of observations.
@@ -15,6 +15,7 @@ from stickbreaker.core.arrays import Floats, Ints
 from stickbreaker.core.compiled import kernel
 from stickbreaker.core.dirichlet import LEAST_ALPHA, beta_laws, beta_quantile, sample_dirichlet
 from stickbreaker.core.functionals.estimate import Estimate, Simulator, summary_of
+from stickbreaker.core.functionals.statistics import Statistic
 from stickbreaker.core.posterior import Posterior
 from stickbreaker.core.summary import Summary, mean_and_std
 from stickbreaker.core.values import Tally
@@ -34,19 +35,19 @@ def _search_variates(alpha: float) -> float:
     return 10 * math.log(alpha + 5)
 
 
-def share_above(threshold: float, posterior: Posterior, level: float, simulator: Simulator) -> Estimate:
-    below, above = posterior.tails(np.array([threshold]))
-    law = beta_laws(posterior.alpha, above, below, level)
-    median = beta_quantile(posterior.alpha, above, below, 0.5)
+def share(statistic: Statistic, posterior: Posterior, level: float, simulator: Simulator) -> Estimate:
+    inside, outside = posterior.tails(np.array([statistic.at]))[:: 1 if statistic.kind == "below" else -1]
+    law = beta_laws(posterior.alpha, inside, outside, level)
+    median = beta_quantile(posterior.alpha, inside, outside, 0.5)
     summary = Summary(*(float(x[0]) for x in (law.mean, np.sqrt(law.variance), median, law.lower, law.upper)))
-    concentrations = max(posterior.alpha, LEAST_ALPHA) * np.append(above, below)
+    concentrations = max(posterior.alpha, LEAST_ALPHA) * np.append(inside, outside)
     simulations = simulator.run(lambda rng, size: sample_dirichlet(rng, concentrations, size)[:, 0], 2)
-    return Estimate(simulations, summary, concentrations[0] if below[0] else math.inf)
+    return Estimate(simulations, summary, concentrations[0] if outside[0] else math.inf)
 
 
 def quantile(q: float, posterior: Posterior, level: float, simulator: Simulator) -> Estimate:
     if posterior.rest is None:
-        return _among_atoms(q, posterior.atoms, level, simulator)
+        return among_atoms(q, posterior.atoms, level, simulator)
     with np.errstate(over="ignore"):
         ends = np.cumsum(posterior.atoms.counts) + posterior.rest_alpha * posterior.rest.cdf(
             posterior.atoms.values
@@ -56,17 +57,20 @@ def quantile(q: float, posterior: Posterior, level: float, simulator: Simulator)
     return Estimate(simulations, summary_of(simulations, level, posterior.rest.tail_index))
 
 
-def _among_atoms(q: float, atoms: Tally, level: float, simulator: Simulator) -> Estimate:
+def chance_within(positions: Floats, total: float, q: float) -> Floats:
+    """That the q-quantile lies at or before each position on a line of concentration `total`."""
+    if (spread := math.sqrt(total * q * (1 - q))) < 1e5:
+        return special.betainc(np.maximum(total - positions, 1e-300), positions, 1 - q)
+    return special.ndtr((positions - q * total + q - 0.5) / spread)
+
+
+def among_atoms(q: float, atoms: Tally, level: float, simulator: Simulator) -> Estimate:
     """The exact law. With whole counts, the quantile's rank is 1 + Binomial(n - 1, q)."""
     ends = np.cumsum(atoms.counts)
     total, spread = ends[-1], math.sqrt(ends[-1] * q * (1 - q))
     first, last = np.searchsorted(ends[:-1], q * total + np.array([-1, 1]) * (9 * spread + 40))
     inner, values = ends[first:last], atoms.values[first : last + 1]  # the rest has under 1e-18 of the mass
-    if spread < 1e5:
-        cdf = special.betainc(np.maximum(total - inner, 1e-300), inner, 1 - q)
-    else:
-        cdf = special.ndtr((inner - q * total + q - 0.5) / spread)
-    cdf = np.append(np.maximum.accumulate(cdf), 1.0)
+    cdf = np.append(np.maximum.accumulate(chance_within(inner, total, q)), 1.0)
     tail = (1 - level) / 2
     median, lower, upper = values[np.searchsorted(cdf, [0.5 - 1e-12, tail, 1 - tail])].tolist()
     summary = Summary(*mean_and_std(values, np.diff(cdf, prepend=0.0)), median, lower, upper)

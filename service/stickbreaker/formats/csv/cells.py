@@ -1,6 +1,7 @@
 """Reading a column's cells as numbers, counts or labels."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -128,6 +129,20 @@ def counts(table: Table, column: int, mark: str | None) -> Floats:
     if (is_bad := (read < 0) | (read > np.floor(read))).any():
         raise table.fault(int(is_bad.argmax()), column, "is not a count. Use a whole number, 0 or more.")
     return read
+
+
+def amounts(table: Table, column: int, mark: str | None) -> Floats:
+    read = numbers(table, column, mark)
+    if (read < 0).any():
+        raise table.fault(int((read < 0).argmax()), column, "is negative. Use 0 or more.")
+    return read
+
+
+def edges(table: Table, column: int, mark: str | None) -> Floats:
+    """Numbers, or infinity as Prometheus and others spell it."""
+    is_open = _matches(cells := table.columns[column], r"(?i)^\+?(inf|infinity|∞)$")
+    columns = [*table.columns[:column], pc.if_else(is_open, "", cells), *table.columns[column + 1 :]]
+    return np.where(is_open, np.inf, numbers(replace(table, columns=columns), column, mark))
 
 
 def labels(table: Table, column: int, most_bytes: int) -> tuple[Ints, pa.Array]:

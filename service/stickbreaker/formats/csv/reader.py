@@ -48,11 +48,17 @@ class Reader:
     def numbers(self, field: str, name: str | None) -> Floats:
         return cells.numbers(self.table, self._pick(field, name, self._is_numeric, "of numbers"), self._mark)
 
-    def counts(self, field: str, name: str | None) -> Floats:
-        """All 1 if no column is named."""
-        if name is None:
+    def amounts(self, field: str, name: str | None) -> Floats:
+        return cells.amounts(self.table, self._pick(field, name, self._is_numeric, "of numbers"), self._mark)
+
+    def edges(self, field: str, name: str) -> Floats:
+        return cells.edges(self.table, self._take(field, self._find(field, name)), self._mark)
+
+    def counts(self, field: str, name: str | None, *, is_needed: bool = False) -> Floats:
+        """All 1 if no column is named or needed."""
+        if name is None and not is_needed:
             return np.ones(len(self.table))
-        return cells.counts(self.table, self._take(field, self._find(field, name)), self._mark)
+        return cells.counts(self.table, self._pick(field, name, self._is_numeric, "of numbers"), self._mark)
 
     def labels(self, field: str, name: str | None) -> tuple[Ints, Any]:
         """Each row's place in an Arrow array of the distinct labels, or -1 if it is missing."""
