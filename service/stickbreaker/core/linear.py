@@ -4,8 +4,10 @@ import math
 
 import numpy as np
 
-from stickbreaker.core.arrays import Matrix
+from stickbreaker.core.arrays import Floats, Matrix
 from stickbreaker.core.compiled import kernel
+
+LANES = 256
 
 
 @kernel
@@ -37,3 +39,14 @@ def add_product(left: Matrix, right: Matrix, out: Matrix) -> None:
             if factor != 0:
                 for column in range(len(sums)):
                     sums[column] = sums[column] + factor * terms[column]
+
+
+@kernel
+def dot(first: Floats, second: Floats) -> float:
+    """Summed in many running totals, which is faster than one and loses fewer digits."""
+    totals = np.zeros(LANES)
+    for start in range(0, len(first), LANES):
+        some, others = first[start : start + LANES], second[start : start + LANES]
+        for lane in range(len(some)):
+            totals[lane] += some[lane] * others[lane]
+    return float(totals.sum())

@@ -8,12 +8,13 @@ to itself. Every sum keeps its exact mean and variance.
 
 import math
 from dataclasses import dataclass
+from itertools import combinations_with_replacement
 
 import numpy as np
 from numpy.random import Generator
 
 from stickbreaker.core import work
-from stickbreaker.core.arrays import Floats, Ints, Matrix
+from stickbreaker.core.arrays import Flags, Floats, Ints, Matrix
 from stickbreaker.core.compiled import kernel
 from stickbreaker.core.dirichlet import sample_dirichlet
 from stickbreaker.core.linear import add_product, upper_cholesky
@@ -86,60 +87,67 @@ def _block_starts(values: Floats, counts: Floats) -> Ints:
 
 
 def pool(concentrations: Floats, blocks: Ints, parts: list[tuple[Ints, Matrix]]) -> Blocks:
-    """Pool units into the given blocks. Each part has some units, and a row for each of their terms.
+    """Pool units into the given blocks. Each part has some units, in order, and a row for each term.
 
     A unit's terms are 0 in a part that does not have it.
     """
-    totals = np.bincount(blocks, concentrations).astype(float)
+    totals, is_shared = _block_totals(concentrations, blocks, int(blocks.max(initial=-1)) + 1)
     is_used = totals > 0
-    is_shared = np.bincount(blocks) > 1
     means = np.concatenate([_block_sums(concentrations, blocks, len(totals), *part) for part in parts])
     means = np.ascontiguousarray(means[:, is_used] / totals[is_used])
-    scatter = np.zeros((len(means), len(means)))
-    if is_shared.any():
-        add_product(-means * (totals * is_shared)[is_used], np.ascontiguousarray(means.T), scatter)
-        scatter += _products(concentrations * is_shared[blocks], parts)
-    return Blocks(totals[is_used], means, np.ascontiguousarray(upper_cholesky(scatter).T))
-
-
-def _products(concentrations: Floats, parts: list[tuple[Ints, Matrix]]) -> Matrix:
-    """The sum over units of concentration times the product of each two terms, in the upper triangle."""
     n_terms = len(parts[0][1])
-    products = np.zeros((len(parts), n_terms, len(parts), n_terms))
-    for first, (units, terms) in enumerate(parts):
-        weighted = _spread_out(concentrations, units, terms)
-        for second, part in enumerate(parts[first:], first):
-            work.count(Operation.ARITHMETIC, n_terms * part[1].size)
-            products[first, :, second] = _inner_products(weighted, *part)
-    return products.reshape(len(parts) * n_terms, -1)
+    scatter = np.zeros((len(parts), n_terms, len(parts), n_terms))  # its upper triangle
+    if is_shared.any():
+        for first, second in combinations_with_replacement(range(len(parts)), 2):
+            work.count(Operation.ARITHMETIC, n_terms * parts[second][1].size)
+            scatter[first, :, second] = _products(
+                concentrations, blocks, is_shared, *parts[first], *parts[second]
+            )
+    within = scatter.reshape(len(means), len(means))
+    add_product(-means * (totals * is_shared)[is_used], np.ascontiguousarray(means.T), within)
+    return Blocks(totals[is_used], means, np.ascontiguousarray(upper_cholesky(within).T))
+
+
+@kernel
+def _block_totals(concentrations: Floats, blocks: Ints, n_blocks: int) -> tuple[Floats, Flags]:
+    """Each block's concentration, and whether it has several units."""
+    totals, is_shared = np.zeros(n_blocks), np.zeros(n_blocks, np.bool_)
+    for unit in range(len(blocks)):
+        block = np.uint64(blocks[unit])
+        is_shared[block] = totals[block] > 0
+        totals[block] += concentrations[unit]
+    return totals, is_shared
 
 
 @kernel
 def _block_sums(concentrations: Floats, blocks: Ints, n_blocks: int, units: Ints, terms: Matrix) -> Matrix:
     sums = np.zeros((len(terms), n_blocks))
-    for index, unit in enumerate(units):
+    for index in range(len(units)):
+        unit = np.uint64(units[index])
         for term in range(len(terms)):
-            sums[term, blocks[unit]] += concentrations[unit] * terms[term, index]
+            sums[term, np.uint64(blocks[unit])] += concentrations[unit] * terms[term, index]
     return sums
 
 
 @kernel
-def _spread_out(concentrations: Floats, units: Ints, terms: Matrix) -> Matrix:
-    """Concentration times terms, with a row for every unit."""
-    weighted = np.zeros((len(concentrations), len(terms)))
-    for index, unit in enumerate(units):
-        for term in range(len(terms)):
-            weighted[unit, term] = concentrations[unit] * terms[term, index]
-    return weighted
-
-
-@kernel
-def _inner_products(weighted: Matrix, units: Ints, terms: Matrix) -> Matrix:
-    products = np.zeros((len(terms), len(terms)))
-    for first in range(len(terms)):
-        for second in range(len(terms)):
-            total = 0.0
-            for index in range(len(units)):
-                total += weighted[np.uint64(units[index]), first] * terms[second, index]
-            products[first, second] = total
+def _products(
+    concentrations: Floats,
+    blocks: Ints,
+    is_shared: Flags,
+    units: Ints,
+    terms: Matrix,
+    others: Ints,
+    theirs: Matrix,
+) -> Matrix:
+    """Over the units in both parts that share a block, the sums of concentration times a term from each."""
+    products, other = np.zeros((len(terms), len(theirs))), 0
+    for index in range(len(units)):
+        unit = units[index]
+        while other < len(others) - 1 and others[other] < unit:
+            other += 1
+        if others[other] == unit and is_shared[blocks[unit]]:
+            for first in range(len(terms)):
+                weighted = concentrations[unit] * terms[first, index]
+                for second in range(len(theirs)):
+                    products[first, second] += weighted * theirs[second, other]
     return products

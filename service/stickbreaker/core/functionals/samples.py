@@ -10,6 +10,7 @@ from stickbreaker.core.arrays import Floats, Ints
 from stickbreaker.core.composite import normalised
 from stickbreaker.core.errors import InputError
 from stickbreaker.core.lazy import lazy
+from stickbreaker.core.linear import dot
 from stickbreaker.core.values import Tally, Values, join, numbered, tally
 
 SIGN_SHOWN_BY = 8  # observations: fewer often share a sign by chance
@@ -66,7 +67,7 @@ class Sample:
         return weighted if self.units is None else np.bincount(self.units, weighted).astype(float, copy=False)
 
     def total(self, per_row: Floats) -> float:
-        return float((self.masses * per_row).sum())
+        return dot(self.masses, per_row)
 
     @lazy
     def masses(self) -> Floats:

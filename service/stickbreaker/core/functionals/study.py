@@ -20,7 +20,6 @@ from stickbreaker.core.lazy import lazy
 from stickbreaker.core.summary import summarise
 from stickbreaker.core.values import Tally, tally
 
-HALVES = np.full(2, 0.5)  # the prior's one observation, half at each end: Jeffreys' prior, on 0 and 1
 WORTH_THREADS = 150_000  # variates
 
 
@@ -53,15 +52,17 @@ class Study:
             if place in paired:
                 found = replace(found, simulations=paired[place])
             elif compared is not own:
-                found = replace(found, simulations=self._simulate(place, compared, extremes[place])[-1])
+                found = replace(
+                    found, simulations=self._simulate(place, compared, extremes[place], with_own=False)[-1]
+                )
             return found if compared is own else replace(found, centre=compared[place].value)
 
         variates = self.simulator.simulations * sum(min(len(sums.sizes), 50) for sums in own)
         return work.map(estimate, range(len(own)), worth_threads=variates > WORTH_THREADS)
 
     def _extremes(self, sums: list[Sums]) -> list[list[Unit]]:
-        """Where each sample's prior lies for a comparison."""
-        if not self.allows_unseen:
+        """Where each sample's prior lies for a comparison: half an observation at each end."""
+        if not self.allows_unseen or len(sums) == 1:
             return [[] for _ in sums]
         contrasts = self.pairing.contrasts(sums) if self.pairing else {}
         found = shared_extremes(
@@ -82,48 +83,58 @@ class Study:
         simulator = replace(self.simulator, sample=len(self.samples))
         return self.pairing.simulate(sums, extremes, simulator) if self.pairing else {}
 
-    def _simulate(self, place: int, every: list[Sums], extremes: list[Unit]) -> Matrix:
-        """The plain bootstrap; then with the prior at the low end, at the high end, and at `extremes`."""
+    def _simulate(self, place: int, every: list[Sums], extremes: list[Unit], *, with_own: bool) -> Matrix:
+        """Rows of simulations. With the prior at `extremes`, for a comparison, is the last of them.
+
+        `with_own` puts first those of the plain bootstrap, and with the prior at the low and the high end.
+        """
         sums, blocks = every[place], every[place].blocks()
         other = max(every[:place] + every[place + 1 :], key=lambda each: each.effective_units, default=sums)
 
         def simulate(rng: Generator, size: int) -> Matrix:
-            totals, halves = blocks.simulate(rng, size, HALVES[: len(extremes)])
-            rows = [sums.statistic(totals)]
-            if extremes:
-                weights, exponentials = halves[0] + halves[1], rng.standard_exponential(size)
+            totals, (weights,) = blocks.simulate(rng, size, np.array([float(self.allows_unseen)]))
+            rows = [sums.statistic(totals)] if with_own or not extremes else []
+            if with_own:
+                exponentials = rng.standard_exponential(size)
                 rows += [intervals.with_tail(sums, totals, weights, exponentials, side) for side in SIDES]
-                for half, unit in zip(halves, extremes, strict=True):
-                    totals = intervals.with_unit(totals, half, unit)
+            if extremes:
+                halves = rng.standard_normal((2, size)) ** 2  # Gamma(1/2): Jeffreys' prior, on 0 and 1
+                for share, unit in zip(halves / (halves[0] + halves[1]), extremes, strict=True):
+                    totals = intervals.with_unit(totals, share * weights, unit)
                 rows.append(normal.mixed_in(rng, sums.statistic(totals), sums, other))
             return np.array(rows)
 
         return require_finite(replace(self.simulator, sample=place).run(simulate, blocks.variates + 4))
 
     def _ratio(self, statistic: Statistic, place: int, every: list[Sums], extremes: list[Unit]) -> Estimate:
-        sample, sums, rows = self.samples[place], every[place], self._simulate(place, every, extremes)
-        size = sums.effective_units
+        sample, sums = self.samples[place], every[place]
+        has_tails = self.allows_unseen and not sums.support.is_binary
+        rows = self._simulate(place, every, extremes, with_own=has_tails)
+        found = partial(Estimate, rows[-1].copy(), reciprocal_index=self._reciprocal_index(sums))
         if not self.allows_unseen:
-            summary = summarise(rows[0], self.level)
-        elif sums.support.is_binary:
+            return found(summarise(rows[0], self.level))
+        size = sums.effective_units
+        if not has_tails:
             if not sample.is_plain:
                 ones = sample.values if statistic.kind == "mean" else indicator(statistic, sample)
                 size = intervals.effective_size(sample, sums, ones, self.level)
-            summary = intervals.share_interval(sums.value, size, self.level)
-        else:
-            summary = intervals.ratio_interval(sums, rows[0], rows[1], rows[2], self.level)
-            if summary.lower == summary.upper:  # only the other samples show what it might have held
-                lent = summarise(rows[-1], self.level)
-                summary = replace(
-                    summary, lower=min(summary.lower, lent.lower), upper=max(summary.upper, lent.upper)
-                )
-        positive = float(sums.concentrations[sums.residuals + sums.centre * sums.sizes > 0].sum())
-        near_zero = positive + len(extremes) / 4 if positive < sums.concentrations.sum() else math.inf
+            return found(intervals.share_interval(sums.value, size, self.level), effective_size=size)
+        summary = intervals.ratio_interval(sums, rows[0], rows[1], rows[2], self.level)
+        if summary.lower == summary.upper:  # only the other samples show what it might have held
+            lent = summarise(rows[-1], self.level)
+            summary = replace(
+                summary, lower=min(summary.lower, lent.lower), upper=max(summary.upper, lent.upper)
+            )
+        own = rows[1:3, : MOST_SHOWN // 2].flatten()
+        return found(summary, own=own, effective_size=size, leaning=intervals.leaning(sums))
+
+    def _reciprocal_index(self, sums: Sums) -> float:
+        """The concentration that keeps the statistic from 0, if any would take it there."""
+        total = float(sums.concentrations.sum())
         if sums.is_spread:
-            near_zero = 2 * (sums.concentrations.sum() - sums.concentrations.max())
-        leaning = intervals.leaning(sums) if self.allows_unseen else 0
-        shown = rows[1:3, : MOST_SHOWN // 2].flatten() if extremes else None
-        return Estimate(rows[-1].copy(), summary, near_zero, effective_size=size, leaning=leaning, own=shown)
+            return 2 * (total - float(sums.concentrations.max()))
+        zeros = float(sums.concentrations[sums.residuals <= -sums.centre * sums.sizes].sum())
+        return total - zeros + self.allows_unseen / 2 if zeros else math.inf
 
     def _quantiles(self, statistic: Statistic) -> list[Estimate]:
         """Units and weights enter by their design effect on the share beyond the quantile (Woodruff 1952)."""

@@ -18,6 +18,7 @@ from stickbreaker.core.functionals.estimate import require_finite
 from stickbreaker.core.functionals.samples import Sample, Support, quantile_of
 from stickbreaker.core.functionals.statistics import Statistic
 from stickbreaker.core.lazy import lazy
+from stickbreaker.core.linear import dot
 from stickbreaker.core.summary import binary_scale
 from stickbreaker.core.values import Tally, tally
 
@@ -72,8 +73,9 @@ class Sums:
     @lazy
     def skewness(self) -> float:
         """That of the residuals, if they vary."""
-        standardised = self.residuals / (self.size * math.sqrt(self.variance))
-        return self.total(standardised * standardised * standardised) * math.sqrt(self.concentrations.sum())
+        cubes = self.residuals / (self.size * math.sqrt(self.variance))
+        cubes *= cubes * cubes
+        return self.total(cubes) * math.sqrt(self.concentrations.sum())
 
     @lazy
     def tallied(self) -> Tally:
@@ -92,7 +94,7 @@ class Sums:
         return replace(self, scale=self.scale * math.sqrt((self.centre + of_mean) / (self.centre - of_mean)))
 
     def total(self, per_unit: Floats) -> float:
-        return float((self.concentrations * per_unit).sum())
+        return dot(self.concentrations, per_unit)
 
     def in_units(self, ratio: float) -> float:
         ratio = min(max(ratio, self.support.low), self.support.high)
@@ -116,7 +118,8 @@ class Sums:
             numbers = np.argsort(np.lexsort((self.concentrations, *self.terms)))  # whatever the rows' order
         else:
             numbers, large = pooling.block_numbers(self.residuals, self.tallied), self.large_units
-            numbers[large[np.argsort(self.sizes[large])]] = numbers.max() + 1 + np.arange(len(large))
+            if len(large):
+                numbers[large[np.argsort(self.sizes[large])]] = numbers.max() + 1 + np.arange(len(large))
         return pooling.pool(self.concentrations, numbers, [(units, self.terms)])
 
 
@@ -149,27 +152,28 @@ def _share(statistic: Statistic, sample: Sample) -> Sums:
 
 
 def _ratio(sample: Sample, values: Floats, per: float, scale: float, support: Support) -> Sums:
-    denominators = np.ones(len(values)) if sample.denominators is None else sample.denominators / per
+    denominators = None if sample.denominators is None else sample.denominators / per
     centre, residuals = _centred(sample, values, denominators)
-    terms = np.array([sample.by_unit(denominators), sample.by_unit(residuals)])
+    sizes = sample.sizes if denominators is None else sample.by_unit(denominators)
+    terms = np.array([sizes, sample.by_unit(residuals)])
     require_finite(np.array([centre * centre, scale]))
     return Sums(sample.concentrations, terms, centre, scale, support)
 
 
 def _spread(sample: Sample, values: Floats, scale: float) -> Sums:
-    ones = np.ones(len(values))
-    _, deviations = _centred(sample, values, ones)
-    variance, residuals = _centred(sample, deviations**2, ones)
+    _, deviations = _centred(sample, values)
+    variance, residuals = _centred(sample, deviations**2)
     terms = np.array([sample.sizes, sample.by_unit(residuals), sample.by_unit(deviations)])
     return Sums(sample.concentrations, terms, variance, scale, Support(low=0.0))
 
 
-def _centred(sample: Sample, values: Floats, denominators: Floats) -> tuple[float, Floats]:
+def _centred(sample: Sample, values: Floats, denominators: Floats | None = None) -> tuple[float, Floats]:
     """The ratio of the totals, and each row's residual. A second pass makes it exact for equal values."""
-    size = np.float64(sample.total(denominators))
+    size = np.float64(sample.masses.sum() if denominators is None else sample.total(denominators))
+    per = 1.0 if denominators is None else denominators
     centre = sample.total(values) / size
-    centre += sample.total(values - centre * denominators) / size
-    return float(centre), values - centre * denominators
+    centre += sample.total(values - centre * per) / size
+    return float(centre), values - centre * per
 
 
 def adjusted(sums: list[Sums], samples: list[Sample]) -> list[Sums]:
