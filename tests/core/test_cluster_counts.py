@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 from scipy import optimize
 
-from stickbreaker.core import count_laws, novelty
+from stickbreaker.core import count_laws
 from stickbreaker.core.abundances import abundances_of, maximum_likelihood
 from stickbreaker.core.cluster_counts import mean_new, room_after, variance_new
+from stickbreaker.core.novelty import pitman_yor
 from stickbreaker.core.restaurant import Restaurant
 from stickbreaker.core.streams import stream
 from tests.laws import partition_law, partition_probability
@@ -93,8 +94,8 @@ def test_intervals_with_fitted_parameters_cover_the_truth():
             abundances_of(np.bincount(tables[:1000]).astype(float)),
             tables.max() - tables[:1000].max(),
         )
-        fitted = novelty.learn(data, None, None)
-        known = novelty.learn(data, fitted.alpha, fitted.discount)
+        fitted = pitman_yor.learn(data, None, None)
+        known = pitman_yor.learn(data, fitted.alpha, fitted.discount)
         for hits, discovery in ((honest, fitted), (naive, known)):
             forecast = discovery.forecast(9000, 0.95)
             hits.append(forecast.lower <= truth <= forecast.upper)

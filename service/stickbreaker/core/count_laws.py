@@ -87,6 +87,22 @@ def approximate_cdf(rooms: list[Room], weights: Floats, m: int) -> Callable[[int
         ]
     means = np.array([mean_new(room, float(m)) for room in rooms])
     variances = np.array([variance_new(room, float(m)) for room in rooms])
+    return _mixed_cdf(means, variances, weights, m, opened)
+
+
+def matched_interval(
+    means: Floats, variances: Floats, weights: Floats, m: int, level: float
+) -> tuple[int, int]:
+    """The equal-tailed interval of a mixture of counts from 0 to m, each known by its mean and variance."""
+    cdf, tail = _mixed_cdf(means, variances, weights, m, np.zeros(len(means))), (1 - level) / 2
+    counts = range(min(m, int(means.max() + 10 * math.sqrt(variances.max()) + 20)))
+    return bisect_left(counts, tail, key=cdf), bisect_left(counts, 1 - tail, key=cdf)
+
+
+def _mixed_cdf(
+    means: Floats, variances: Floats, weights: Floats, m: int, opened: Floats
+) -> Callable[[int], float]:
+    """The CDF of a mixture of counts: `opened`, plus new tables with these moments among m customers."""
     # Where most customers open a table, it is those who do not that are nearly Poisson.
     is_mirrored = means > m / 2
     matched = _matched_cdf(np.where(is_mirrored, m - means, means), variances)

@@ -7,7 +7,8 @@ import numpy as np
 
 from stickbreaker.core import count_laws
 from stickbreaker.core.cluster_counts import Room
-from stickbreaker.core.novelty import Discovery, Forecast
+from stickbreaker.core.novelty.discovery import Discovery
+from stickbreaker.core.novelty.forecast import Forecast
 from stickbreaker.plots import marks
 from stickbreaker.plots.canvas import BLUE, GREY, INK, ORANGE, SKY, Canvas
 
@@ -54,10 +55,12 @@ def discovery_curve(discovery: Discovery, forecasts: list[Forecast], level: floa
         else n + last * np.linspace(0, 1, FUTURE_POINTS) ** 2
     )
     futures = np.unique((ahead - n).round().clip(0, last))
-    curve = [discovery.forecast(int(future), level) for future in futures]
+    curve = [discovery.forecaster.forecast(int(future), level) for future in futures]
     means, lower, upper = k + np.array([[each.expected_new, each.lower, each.upper] for each in curve]).T
     name = f"distinct {marks.text(canvas.columns[0])}" if canvas.columns else "kinds"
-    title = f"{marks.counted(k, 'kind')} so far: {marks.process(discovery.alpha, discovery.discount)}"
+    is_flexible = discovery.method == "flexible"
+    model = "flexible forecast" if is_flexible else marks.process(discovery.alpha, discovery.discount)
+    title = f"{marks.counted(k, 'kind')} so far: {model}"
     past = np.unique(np.geomspace(max(1, n / 1000), n, PAST_POINTS).round())
     rarefied = [discovery.data.rarefied(size) for size in past]
     axes = canvas.axes(title, "observations", name)

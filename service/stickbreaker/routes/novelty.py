@@ -1,12 +1,14 @@
 """The number of tables: a priori, and as a forecast of unseen kinds."""
 
+import math
 from functools import partial
 
 import numpy as np
 
-from stickbreaker.core import count_laws, novelty
+from stickbreaker.core import count_laws
 from stickbreaker.core.abundances import Abundances
 from stickbreaker.core.cluster_counts import alpha_for, mean_new, room_after, variance_new
+from stickbreaker.core.novelty.discovery import learn
 from stickbreaker.core.work import Operation
 from stickbreaker.plots import novelty as plots
 from stickbreaker.schemas.fields import LARGEST_ALPHA
@@ -67,7 +69,12 @@ def prior_clusters(request: ClustersRequest) -> Plan:
     )
 
 
-def _seconds_to_forecast(data: Abundances, horizons: list[int], *, is_fitted: bool) -> float:
+def _seconds_for_flexible(horizons: list[int], n: int) -> float:
+    """Once the shapes are fitted, a horizon costs its interval and its stages, which grow as its log."""
+    return sum(1e-3 + 2e-4 * math.log1p(future / n) for future in horizons)
+
+
+def _seconds_for_pitman_yor(data: Abundances, horizons: list[int], *, is_fitted: bool) -> float:
     """With known parameters, a short horizon costs only its exact law."""
     most = count_laws.EXACT_CELLS
     cells = sum(most if is_fitted else min(most, future * future / 2) for future in horizons)
@@ -79,29 +86,36 @@ def _seconds_to_forecast(data: Abundances, horizons: list[int], *, is_fitted: bo
 def predict_novelty(request: NoveltyRequest) -> Plan:
     """Forecast how many kinds not yet seen the next observations will bring.
 
-    `alpha` and `discount`, where omitted, are fitted by maximum likelihood, and the intervals carry their
-    uncertainty. There is no seed: the reply is fixed.
+    The default method averages over power laws, finite populations and the shapes between them. With
+    `pitman_yor`, an omitted `alpha` or `discount` is fitted by maximum likelihood, and the intervals carry
+    its uncertainty. There is no seed: the reply is fixed.
     """
-    data = request.abundances()
+    data, method = request.abundances(), request.chosen_method()
     horizons = [min(data.n, LONGEST_HORIZON)] if request.future is None else request.future
 
     def answer() -> Answer:
-        discovery = novelty.learn(data, request.alpha, request.discount)
-        forecasts = [discovery.forecast(future, request.level) for future in horizons]
+        discovery = learn(data, method, request.alpha, request.discount)
+        forecasts = [discovery.forecaster.forecast(future, request.level) for future in horizons]
         fields = {
             "n": data.n,
             "kinds": data.k,
+            "method": method,
             "alpha": discovery.alpha,
             "discount": discovery.discount,
             "log_likelihood": data.log_likelihood(discovery.alpha, discovery.discount),
-            "new_probability": discovery.new_probability(),
+            "new_probability": discovery.forecaster.new_probability(),
             "forecasts": forecasts,
-            "warnings": discovery.caveats,
+            "warnings": discovery.caveats(horizons),
         }
         return Answer(fields, partial(plots.discovery_curve, discovery, forecasts, request.level))
 
-    seconds = _seconds_to_forecast(data, horizons, is_fitted=None in (request.alpha, request.discount))
-    drawing = _seconds_to_forecast(data, [LONGEST_HORIZON] * plots.FUTURE_POINTS, is_fitted=False)
+    drawn = [LONGEST_HORIZON] * plots.FUTURE_POINTS
+    if method == "flexible":
+        seconds = 0.01 + 3e-6 * len(data.times) + _seconds_for_flexible(horizons, data.n)
+        drawing = _seconds_for_flexible(drawn, data.n)
+    else:
+        seconds = _seconds_for_pitman_yor(data, horizons, is_fitted=None in (request.alpha, request.discount))
+        drawing = _seconds_for_pitman_yor(data, drawn, is_fitted=False)
     drawing += 3 * PRICES[Operation.LOG_BETA] * plots.PAST_POINTS * len(data.times)
     return Plan(answer, Cost(seconds, memory=64 * len(data.times)), picture_seconds=drawing)
 

@@ -8,6 +8,7 @@ from pydantic import Field, PlainValidator, model_validator
 from stickbreaker.core import arrays
 from stickbreaker.core.abundances import Abundances, abundances_of
 from stickbreaker.core.errors import InputError
+from stickbreaker.core.novelty.discovery import Method
 from stickbreaker.core.values import frequencies
 from stickbreaker.schemas.arrays import LARGEST_EXACT, to_counts
 from stickbreaker.schemas.fields import (
@@ -95,8 +96,14 @@ Horizons = Annotated[
 
 
 class NoveltyOptions(Request):
-    alpha: Alpha | None = Field(default=None, description="Fitted if omitted.")
-    discount: Discount | None = Field(default=None, description="Fitted if omitted.")
+    method: Method | None = Field(
+        default=None,
+        description="`flexible` lets the data bend the power law, so it can see a population running out. "
+        "`pitman_yor` keeps to the power law. If omitted: `pitman_yor` when `alpha` or `discount` is given, "
+        "and otherwise `flexible`.",
+    )
+    alpha: Alpha | None = Field(default=None, description="Selects `pitman_yor`. Fitted if omitted.")
+    discount: Discount | None = Field(default=None, description="Selects `pitman_yor`. Fitted if omitted.")
     future: Horizons | None = Field(
         default=None, description="Numbers of further observations; [n] if omitted."
     )
@@ -104,9 +111,19 @@ class NoveltyOptions(Request):
 
     @model_validator(mode="after")
     def _proper(self) -> Self:
+        if self.method == "flexible" and self._has_parameter():
+            raise InputError(
+                "method", "`flexible` takes no `alpha` or `discount`. Leave them out, or use `pitman_yor`."
+            )
         if self.alpha is not None:
             check_alpha(self.alpha, 1 - 1e-9 if self.discount is None else self.discount)
         return self
+
+    def _has_parameter(self) -> bool:
+        return self.alpha is not None or self.discount is not None
+
+    def chosen_method(self) -> Method:
+        return self.method or ("pitman_yor" if self._has_parameter() else "flexible")
 
 
 class NoveltyRequest(NoveltyOptions, Observed):
@@ -141,10 +158,11 @@ class Forecast(Reply):
 class NoveltyReply(Reply):
     n: Long
     kinds: Long
-    alpha: float
-    discount: float
-    log_likelihood: float
-    new_probability: float
+    method: Method = Field(description="What made `new_probability` and `forecasts`.")
+    alpha: float = Field(description="Of the Pitman-Yor fit, whatever the method.")
+    discount: float = Field(description="Of the Pitman-Yor fit, whatever the method.")
+    log_likelihood: float = Field(description="Of the Pitman-Yor fit, whatever the method.")
+    new_probability: float = Field(description="The chance that the next observation is of a new kind.")
     forecasts: list[Forecast]
     warnings: list[DataWarning]
 

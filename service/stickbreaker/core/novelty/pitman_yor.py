@@ -1,4 +1,4 @@
-"""How many kinds not yet seen the next m observations will bring (Lijoi, Mena and Pruenster 2007)."""
+"""The forecast of a Pitman-Yor process, which is exact (Lijoi, Mena and Pruenster 2007)."""
 
 import math
 from dataclasses import dataclass
@@ -10,26 +10,25 @@ from stickbreaker.core.abundances import Abundances, ParameterGrid, maximum_like
 from stickbreaker.core.arrays import Floats
 from stickbreaker.core.cluster_counts import Room, log_new_probability, mean_new, room_after
 from stickbreaker.core.errors import Caveat
+from stickbreaker.core.lazy import lazy
+from stickbreaker.core.novelty.forecast import Forecast
 
 
 @dataclass(frozen=True)
-class Forecast:
-    future: int
-    expected_new: float
-    lower: int
-    upper: int
-    new_probability: float
-
-
-@dataclass(frozen=True)
-class Discovery:
+class PitmanYor:
     """Point values use `alpha` and `discount`; intervals average over `grid`."""
 
     data: Abundances
     alpha: float
     discount: float
-    grid: ParameterGrid
+    given: tuple[float | None, float | None]  # alpha and the discount, where they were not fitted
     caveats: list[Caveat]
+
+    @lazy
+    def grid(self) -> ParameterGrid:
+        if None in self.given:
+            return parameter_posterior(self.data, *self.given)
+        return ParameterGrid(np.array([self.alpha + self.discount]), np.array([self.discount]), np.ones(1))
 
     @property
     def room(self) -> Room:
@@ -52,15 +51,15 @@ class Discovery:
         )
 
 
-def learn(data: Abundances, alpha: float | None, discount: float | None) -> Discovery:
+def learn(data: Abundances, alpha: float | None, discount: float | None) -> PitmanYor:
     """Fit whichever of alpha and the discount is None."""
+    given = alpha, discount
     if alpha is not None and discount is not None:
-        known = ParameterGrid(np.array([alpha + discount]), np.array([discount]), np.ones(1))
-        return Discovery(data, alpha, discount, known, [])
-    grid = parameter_posterior(data, alpha, discount)
+        return PitmanYor(data, alpha, discount, given, [])
     # With one kind the likelihood rises as alpha + discount falls, but a positive alpha stops that.
     if data.k < data.n and (data.k > 1 or (alpha is not None and alpha > 0)):
-        return Discovery(data, *maximum_likelihood(data, alpha, discount), grid, [])
+        return PitmanYor(data, *maximum_likelihood(data, alpha, discount), given, [])
+    grid = parameter_posterior(data, alpha, discount)
     discount = _median(grid.discounts, grid.weights)
     if alpha is None:
         alpha = _median(grid.openings, grid.weights) - discount
@@ -69,7 +68,7 @@ def learn(data: Abundances, alpha: float | None, discount: float | None) -> Disc
         f"{cause}, so the likelihood has no maximum. The fitted values are posterior medians, "
         "and they and the forecast lean on the prior. Collect more data, or give alpha and discount."
     )
-    return Discovery(data, alpha, discount, grid, [Caveat("boundary_fit", message)])
+    return PitmanYor(data, alpha, discount, given, [Caveat("boundary_fit", message)])
 
 
 def _median(values: Floats, weights: Floats) -> float:
