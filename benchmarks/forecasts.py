@@ -68,6 +68,8 @@ def development(folder):
         "Pitman-Yor 20, 0.25": pitman_yor(20, 0.25, 2000),
         "Pitman-Yor 300, 0.6": pitman_yor(300, 0.6, 2000),
         "Pitman-Yor 10, 0.85": pitman_yor(10, 0.85, 2000),
+        "Pareto, 1,000 kinds": partial(independent, lambda rng: 1 + rng.pareto(1.5, 1000), 2000),
+        "Lecturers rated": shuffled(column("lme4/InstEval", "d")),
         "Aircraft": shuffled(column("nycflights13/flights", "tailnum")),
         "Destinations": shuffled(column("nycflights13/flights", "dest")),
         "Films rated": shuffled(column("dslabs/movielens", "movieId")),
@@ -91,7 +93,12 @@ def held_out(folder):
         "Pitman-Yor 1,000, 0.4": pitman_yor(1000, 0.4, 3000),
         "Pitman-Yor 50, 0.7": pitman_yor(50, 0.7, 5000),
         "Flight numbers": shuffled(column("nycflights13/flights", "flight")),
-        "Lecturers rated": shuffled(column("lme4/InstEval", "d")),
+        "Pitman-Yor 120, 0": pitman_yor(120, 0.0, 3000),
+        "Gamma, 2,000 kinds, shape 2": partial(independent, lambda rng: rng.gamma(2, 1, 2000), 2500),
+        "Zipf, 5,000 kinds": partial(independent, lambda rng: 1 / np.arange(1, 5001), 4000),
+        "Students who rated": shuffled(column("lme4/InstEval", "s")),
+        "Viewers who rated": shuffled(column("dslabs/movielens", "userId")),
+        "Media at the Tate": shuffled(column("modeldata/tate_text", "medium")),
         "Artists at the Tate": shuffled(column("modeldata/tate_text", "artist")),
     }
     if rows := read(folder, "bci_totals.csv"):
@@ -110,7 +117,7 @@ def read(folder, name):
 
 
 def smoothed_good_toulmin(data, t):
-    """Orlitsky, Suresh and Wu (2016), with binomial smoothing. Up to t = 1 it is Good and Toulmin's series."""
+    """Orlitsky, Suresh and Wu (2016), with binomial smoothing. Up to t = 1 it is the plain series."""
     times, kinds = data.times[data.times <= 100], data.kinds[data.times <= 100]
     kept = 1.0
     if t > 1:

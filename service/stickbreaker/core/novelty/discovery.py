@@ -24,17 +24,18 @@ class Discovery:
     data_caveats: list[Caveat]
 
     def caveats(self, horizons: list[int]) -> list[Caveat]:
-        """Without a law for the rates, no forecast can reach past about n log n (Orlitsky, Suresh and Wu 2016).
+        """The data's warnings, and one for a horizon that is out of the sample's reach.
 
-        Whoever asks for Pitman-Yor has chosen such a law. The least reach is the one that is back-tested.
+        Without a law for the rates, that reach is about n log n (Orlitsky, Suresh and Wu 2016); small samples
+        get the 4n that is back-tested. Whoever asks for Pitman-Yor has chosen such a law.
         """
         reach = math.floor(self.data.n * max(4.0, math.log(self.data.n)))
         if self.method == "pitman_yor" or max(horizons, default=0) <= reach:
             return self.data_caveats
         message = (
-            f"This sample says little about more than {reach:,} further observations. Past that, the forecast "
-            "assumes that kinds too rare to have shown follow the trend of the rest, and its interval can miss. "
-            "Collect more data, or forecast less far."
+            f"This sample says little about more than {reach:,} further observations. Past that, the "
+            "forecast assumes that kinds too rare to have shown follow the trend of the rest, and its "
+            "interval can miss. Collect more data, or forecast less far."
         )
         return [*self.data_caveats, Caveat("long_horizon", message)]
 

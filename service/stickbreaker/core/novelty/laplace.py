@@ -71,7 +71,7 @@ def _solve_transposed(factor: Matrix, values: Floats) -> Floats:
 
 @step
 def _cholesky(matrix: Matrix) -> Matrix:
-    """In place, in the lower triangle. The matrix is I plus a square, so only rounding puts a pivot under 1."""
+    """In place, in the lower triangle. Of I plus a square, so only rounding puts a pivot under 1."""
     for i in range(len(matrix)):
         for j in range(i + 1):
             rest = matrix[i, j]

@@ -7,12 +7,12 @@ intensity v, so the number of kinds seen r times is Poisson, independently for e
 
 With u measured from a typical log rate,
 
-    log v(u) = level - discount u - tilt x - bend u^2 / 2 - floor / x + walk(u).
+    log v(u) = level - discount u - tilt x - bend u^2 / 2 - (floor / x)^4 + walk(u).
 
 The first three terms are the Pitman-Yor process in a large sample, with tilt = alpha / n. A bend makes
-the population finite and lognormal, and a sharp one makes it even. A floor ends it at some least rate.
-The walk, whose slope is a Brownian motion, allows any other smooth shape. Every term is linear in its
-coefficient, and each coefficient's prior is normal.
+the population finite and lognormal, and a sharp one makes it even. A floor ends it abruptly at a least
+rate, as a rule for inclusion does. The walk, whose slope is a Brownian motion, allows any other smooth
+shape. Every term is linear in one coefficient, and each coefficient's prior is normal.
 """
 
 import math
@@ -29,6 +29,7 @@ LARGEST_COUNT = 30  # kinds seen more often say next to nothing about the unseen
 FINEST_COUNT = 1e6  # no count is held to the model more closely than one of this size: to 0.1%
 STRAY_KINDS = 0.003  # expected at each high count, so that a few common kinds cannot veto a shape
 PRIOR_KINDS = 0.5  # the level has Jeffreys' prior, which is worth half a kind among the low counts
+SLACK = 0.35  # the relative doubt in a shape's bend or floor, which bridges the gap to the next shape
 KNOTS = np.array([-12, -9, -7, -5.5, -4.25, -3.25, -2.5, -1.75, -1, -0.25, 0.5, 1.25, 2, 2.75])  # log rates
 _ROOT_GAPS = np.sqrt(np.gradient(KNOTS)).tolist()
 
@@ -59,15 +60,19 @@ class Shape(NamedTuple):
     bend: float = 0.0  # 1 / the variance of a lognormal population's log rates
     step: float = 0.0  # how far the walk's slope wanders in one unit of log rate
     floor: float = 0.0  # as a share of the typical rate
+    has_discount: bool = True
 
 
 _BENDS = (0.04, 0.1, 0.25, 0.6, 1.5, 4, 15, 100, 2000)
-# A sample hardly tells whether its rarest kinds run out, so each rough walk comes with and without a floor.
-_WALKS = ((0.1, 0), (0.3, 0), (0.3, 0.02), (1, 0), (1, 0.05), (3, 0), (3, 0.02), (3, 0.1))
+_FLOORS = (0.05, 0.07, 0.1, 0.14, 0.2, 0.28, 0.4, 0.56)
+# The roughest walk can hold a second population of rare kinds. No sample tells where that ends.
+_WALKS = ((0.1, 0), (0.3, 0), (1, 0), (3, 0), (3, 0.005), (3, 0.03))
 SHAPES = [
-    Shape(0.3),  # Pitman-Yor
-    *(Shape(0.5 / len(_BENDS), bend=bend) for bend in _BENDS),
-    *(Shape(0.2 / len(_WALKS), step=step, floor=floor) for step, floor in _WALKS),
+    Shape(0.24),  # the Pitman-Yor process
+    Shape(0.06, has_discount=False),  # the Dirichlet process
+    *(Shape(0.28 / len(_BENDS), bend=bend) for bend in _BENDS),
+    *(Shape(0.32 / len(_FLOORS), floor=floor, step=0.8) for floor in _FLOORS),
+    *(Shape(0.1 / len(_WALKS), step=step, floor=floor) for step, floor in _WALKS),
 ]
 
 
@@ -93,7 +98,7 @@ def model_of(counts: Floats, n_removed: int = 0) -> Model:
         -offsets,  # discount
         math.exp(centre) - rates,  # tilt
         -offsets * offsets / 2,  # bend
-        -math.exp(min(centre, 0.0)) / rates,  # floor
+        -portable.exp(-4 * offsets),  # floor
         *turns,  # the walk's changes of slope, outwards from the centre
     ]
     trust = (times > n_removed) / (1 + np.maximum(counts, counts[1:].max()) / FINEST_COUNT)
@@ -121,10 +126,10 @@ def prior_of(shape: Shape, model: Model, tilt: float) -> Prior:
     freedom = shape.bend + (0.2 * shape.bend) ** 2 + shape.step**2
     normals = [
         (math.log(model.counts.sum() + PRIOR_KINDS), 100.0),  # level: as good as flat
-        (0.25, math.sqrt(0.5**2 + freedom)),  # discount
-        (tilt, 0.5 * tilt),
-        (shape.bend, 0.35 * shape.bend),  # wide enough to meet the next shape's
-        (shape.floor, 0.0),
+        (0.25, math.sqrt(0.5**2 + freedom)) if shape.has_discount else (0.0, 0.0),
+        (tilt, (0.5 if shape.has_discount else 0.3) * tilt),
+        (shape.bend, SLACK * shape.bend),
+        (shape.floor**4, SLACK * shape.floor**4),
     ]
     if shape.step:
         normals += [(0.0, shape.step * root) for root in _ROOT_GAPS]
