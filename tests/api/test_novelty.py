@@ -225,7 +225,12 @@ def test_only_a_horizon_out_of_reach_gets_a_warning(api):
 
 
 @pytest.mark.parametrize(
-    "bars", ["1:9000000000000000", "9000000000000000:1", "1:4000000000000000 2:1000000000000000"]
+    "bars",
+    [
+        "1:9000000000000000",
+        "9000000000000000:1",
+        "1:6000000000000000 2:3000000000000 3:1000000000 4:250000 5:50",
+    ],
 )
 def test_the_largest_samples_get_good_and_turings_chance(api, bars):
     reply = api.job("/predict/novelty", histogram=histogram(bars))

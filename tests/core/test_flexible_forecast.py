@@ -40,7 +40,7 @@ class Plain:
     def __init__(self, shape):
         self.model = rates.model_of(COUNTS)
         self.prior = rates.prior_of(shape, self.model, 0.1)
-        self.fit = laplace.fit(self.model, self.prior)
+        self.fit = laplace.fit(self.model, self.prior, -np.inf)
         start = np.zeros(len(self.prior.means))
         self.mode = optimize.minimize(lambda point: -self.log_density(point), start, method="Powell").x
         self.mode = optimize.minimize(lambda point: -self.log_density(point), self.mode, jac="3-point").x
@@ -64,10 +64,16 @@ class Plain:
         total = mean_rates @ COUNTS + masses @ (x * np.exp(-x))
         return (masses * np.exp(-x) * -np.expm1(-m / total[..., None] * x)).sum(axis=-1)
 
+    def information(self):
+        def roots(point):  # twice a Poisson count's root has unit variance
+            return 2 * np.sqrt(self.model.poisson @ self.masses(point) + self.model.strays)
+
+        slopes = optimize.approx_fprime(self.mode, roots)
+        return np.eye(len(self.mode)) + slopes.T @ (self.model.trust[:, None] * slopes)
+
     def importance_sample(self, size=40_000):
         """Points and their weights, whose mean is the evidence."""
-        precision = np.tril(self.fit.factor) @ np.tril(self.fit.factor).T
-        proposal = stats.multivariate_t(self.mode, np.linalg.inv(precision), df=8, seed=1)
+        proposal = stats.multivariate_t(self.mode, np.linalg.inv(self.information()), df=8, seed=1)
         points = proposal.rvs(size)
         constant = len(self.mode) / 2 * np.log(2 * np.pi)
         return points, np.exp(self.log_density(points) - constant - proposal.logpdf(points))
@@ -86,17 +92,32 @@ def test_a_fit_agrees_with_importance_sampling(name):
     assert plain.fit.means == pytest.approx(
         plain.model.poisson @ plain.masses(plain.mode) + plain.model.strays, rel=0.01
     )
+    log_volume = -np.linalg.slogdet(plain.information())[1] / 2
+    assert plain.fit.log_evidence == pytest.approx(plain.log_density(plain.mode) + log_volume, abs=0.01)
     points, weights = plain.importance_sample()
-    assert plain.fit.log_evidence == pytest.approx(np.log(weights.mean()), abs=0.15)
+    skew = 2 if SHAPES[name].step else 1  # a walk's posterior is the least normal, and costs twice the error
+    assert plain.fit.log_evidence == pytest.approx(np.log(weights.mean()), abs=0.15 * skew)
 
     unseen, scores = growth.unseen_of(plain.model, plain.fit, 0.0), np.array([-1.96, 0, 1.96])
     assert unseen.total == pytest.approx(TIMES @ COUNTS, rel=0.01)
     for m in (1000.0, 4000.0):
         values = plain.expected_new(points, m)
         ends = np.quantile(values, stats.norm.cdf(scores), weights=weights, method="inverted_cdf")
-        close = pytest.approx(ends, abs=0.07 * (ends[2] - ends[0]))
+        close = pytest.approx(ends, abs=0.07 * skew * (ends[2] - ends[0]))
         assert growth.plausible_new(unseen, m, scores) == close
-        assert growth.plausible_new(unseen, m, 1.25 * scores) != close  # a wrong width is noticed
+        assert growth.plausible_new(unseen, m, (1 + skew / 4) * scores) != close  # a wrong width is noticed
+
+
+@pytest.mark.parametrize("name", SHAPES)
+def test_the_stages_add_up_to_the_delta_method(name):
+    plain = Plain(SHAPES[name])
+    unseen = growth.unseen_of(plain.model, plain.fit, 0.0)
+    for stages in (1, 5):
+        m = unseen.total * np.expm1(stages * growth.STAGE)
+        slopes = optimize.approx_fprime(plain.mode, plain.expected_new, 1e-8, m)
+        low, high = growth.plausible_new(unseen, m, np.array([-0.005, 0.005]))
+        std = np.sqrt(slopes @ np.linalg.solve(plain.information(), slopes))
+        assert (high - low) / 0.01 == pytest.approx(std, rel=0.01)
 
 
 @pytest.mark.parametrize("mean", [0.02, 3.0, 170.0, 40_000.0])

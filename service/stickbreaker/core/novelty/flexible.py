@@ -1,5 +1,6 @@
 """The flexible forecast: an average over shapes of the population, each weighted by its evidence."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -66,10 +67,12 @@ class Flexible:
 def learn(data: Abundances, alpha: float, n_removed: int = 0) -> Flexible:
     """`alpha` is the Pitman-Yor fit's. The kinds seen up to `n_removed` times are taken as unknown."""
     model, tilt = rates.model_of(rates.low_counts(data), n_removed), max(alpha, 0.0) / data.n
-    fits = []
+    fits, best = [], -math.inf
     for shape in rates.SHAPES:
-        fits.append(laplace.fit(model, rates.prior_of(shape, model, tilt)))
-        work.count(Operation.ARITHMETIC, laplace.STEP_ARITHMETIC * (1 + fits[-1].n_steps))
+        fit = laplace.fit(model, rates.prior_of(shape, model, tilt), best + 2 * math.log(NEGLIGIBLE))
+        work.count(Operation.ARITHMETIC, laplace.STEP_ARITHMETIC * (1 + fit.n_steps))
+        fits.append(fit)
+        best = max(best, fit.log_evidence)
     logs = np.array([fit.log_evidence for fit in fits])
     weights = portable.exp(logs - logs.max()) * [shape.probability for shape in rates.SHAPES]
     kept = np.flatnonzero(weights > NEGLIGIBLE * weights.max())

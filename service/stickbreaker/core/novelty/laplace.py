@@ -15,7 +15,8 @@ from stickbreaker.core.compiled import kernel, step
 from stickbreaker.core.novelty.rates import PRIOR_KINDS, Model, Prior
 
 MOST_STEPS, MOST_HALVINGS = 100, 30
-STEP_ARITHMETIC = 25_000  # about what one step costs
+TRIAL_STEPS = 8  # before a search is judged by its pace
+STEP_ARITHMETIC = 12_000  # about what one step costs
 TOLERANCE = 1e-4  # the squared distance left to the mode, in posterior standard deviations
 
 
@@ -94,6 +95,16 @@ def _masses_at(model: Model, prior: Prior, point: Floats) -> Floats:
 
 
 @step
+def _n_kinds(model: Model, means: Floats) -> float:
+    """The expected number of kinds, strays apart, in the counts that are known."""
+    total = 1e-100
+    for r, mean in enumerate(means):
+        if model.trust[r]:
+            total += mean - model.strays[r]
+    return total
+
+
+@step
 def _level_and_evaluate(
     model: Model, prior: Prior, by_node: Matrix, point: Floats
 ) -> tuple[float, Floats, Floats]:
@@ -111,11 +122,11 @@ def _level_and_evaluate(
     point[0] += math.log(seen / expected) / prior.stds[0]
     for node in range(len(masses)):
         masses[node] *= seen / expected
-    height = PRIOR_KINDS * math.log(means.sum() * seen / expected + 1e-100) - dot(point, point) / 2
+    height = -dot(point, point) / 2
     for r, count in enumerate(model.counts):  # against a perfect fit, to keep the digits
         means[r] = means[r] * seen / expected + model.strays[r]
         height += model.trust[r] * (count - means[r] + (count * math.log(means[r] / count) if count else 0.0))
-    return height, masses, means
+    return height + PRIOR_KINDS * math.log(_n_kinds(model, means)), masses, means
 
 
 @step
@@ -127,8 +138,10 @@ def _score_and_factor(
     score, information, slopes = np.empty(size), np.zeros((size, size)), np.empty(size)
     for i in range(size):
         score[i], information[i, i] = -point[i], 1.0
-    n_kinds = means.sum() - model.strays.sum() + 1e-100
+    n_kinds = _n_kinds(model, means)
     for r in range(len(means)):
+        if not model.trust[r]:
+            continue
         slopes[:] = 0.0
         for node in range(len(masses)):
             share = model.poisson[r, node] * masses[node]
@@ -143,9 +156,19 @@ def _score_and_factor(
     return score, _cholesky(information)
 
 
+@step
+def _log_evidence(height: float, factor: Matrix) -> float:
+    for i in range(len(factor)):
+        height -= math.log(factor[i, i])
+    return height
+
+
 @kernel
-def fit(model: Model, prior: Prior) -> Fit:
-    """The evidence is the posterior's height at the mode, over the root of its precision's determinant."""
+def fit(model: Model, prior: Prior, worthless: float) -> Fit:
+    """The evidence is the posterior's height at the mode, over the root of its precision's determinant.
+
+    The search gives up if, at its present pace, the log evidence would never reach `worthless`.
+    """
     size, by_node = len(prior.means), model.poisson.T.copy()
     loadings = np.empty((len(model.rates), size))
     for node in range(len(loadings)):
@@ -170,9 +193,12 @@ def fit(model: Model, prior: Prior) -> Fit:
             length /= 2
         else:
             break
-        point, n_steps = tried, n_steps + 1
+        point, n_steps, pace = tried, n_steps + 1, found[0] - height
         height, masses, means = found
         score, factor = _score_and_factor(model, loadings, point, masses, means)
-    for i in range(size):
-        height -= math.log(factor[i, i])
-    return Fit(masses, means, loadings, factor, height, n_steps)
+        if (
+            n_steps >= TRIAL_STEPS
+            and _log_evidence(height, factor) + pace * (MOST_STEPS - n_steps) < worthless
+        ):
+            break
+    return Fit(masses, means, loadings, factor, _log_evidence(height, factor), n_steps)
