@@ -111,7 +111,7 @@ def predict_novelty(request: NoveltyRequest) -> Plan:
 
     drawn = [LONGEST_HORIZON] * plots.FUTURE_POINTS
     if method == "flexible":
-        seconds = 0.01 + 3e-6 * len(data.times) + _seconds_for_flexible(horizons, data.n)
+        seconds = 0.01 + 1e-6 * len(data.times) + _seconds_for_flexible(horizons, data.n)
         drawing = _seconds_for_flexible(drawn, data.n)
     else:
         seconds = _seconds_for_pitman_yor(data, horizons, is_fitted=None in (request.alpha, request.discount))

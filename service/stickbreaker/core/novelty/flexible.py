@@ -55,7 +55,8 @@ class Flexible:
         means = np.concatenate(curves)
         order = np.argsort(means, kind="stable")
         below = np.cumsum((self.weights[:, None] * SCORE_WEIGHTS).ravel()[order])
-        return np.minimum(future, means[order][np.searchsorted(below, SCORE_LEVELS)])
+        quantiles: Floats = means[order][np.searchsorted(below, SCORE_LEVELS)]
+        return np.minimum(quantiles, future)
 
     def _average(self, values: list[float]) -> float:
         """A trimmed mean, since far ahead an unlikely shape can expect a million times what the rest do."""

@@ -56,8 +56,8 @@ def check(counts: Floats) -> Verdict:
     )
     if failed == [r] and above and not counts[: r - 1].any():
         advice = (
-            f"Kinds seen fewer than {r} times seem to have been removed, and the forecast rests on those. "
-            "Send the counts as they were before filtering."
+            f"Kinds seen fewer than {r} times seem to have been removed, but the rarest kinds say the most "
+            "about unseen ones. Send the counts as they were before filtering."
         )
         return Verdict([Caveat("rare_kinds_missing", f"{finding} {advice}")], n_removed=r - 1)
     advice = "Do not trust the forecast: look for rows that were duplicated, filtered or sampled by quota."
