@@ -6,12 +6,14 @@ from benchmarks.measure import describe_machine
 from tests.servers import serve
 
 USUAL = ["samplers", "answers", "mixture", "files", "floors", "load"]
-ON_REQUEST = ["image", "peers", "soak"]
+ON_REQUEST = ["calibration", "image", "peers", "soak"]
 
 parser = argparse.ArgumentParser(prog="make bench ARGS=...")
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {USUAL} (the default) and {ON_REQUEST}")
-parser.add_argument("--labelled", type=Path, help="a folder of labelled CSV files, for `mixture`")
-parser.add_argument("--only", default="", help="a part of the names of the cases of `floors` to run")
+parser.add_argument(
+    "--labelled", type=Path, help="a folder of labelled CSV files, for `mixture` and `calibration`"
+)
+parser.add_argument("--only", default="", help="a part of the names to run, in `floors` or `calibration`")
 options = parser.parse_args()
 
 print(describe_machine())

@@ -44,7 +44,11 @@ def coverage(server, rng, runs, alpha, discount):
         for _ in range(runs):
             request = {"n": 10_000, "alpha": alpha, "discount": discount, "seed": int(rng.integers(2**50))}
             tables = np.array(client.post("/sample/crp", json=request).json()["draws"][0]["assignments"])
-            request = {"counts": np.bincount(tables[:2000]).tolist(), "future": [8000]}
+            request = {
+                "counts": np.bincount(tables[:2000]).tolist(),
+                "future": [8000],
+                "method": "pitman_yor",
+            }
             forecast = client.post("/predict/novelty", json=request).json()["forecasts"][0]
             hits += forecast["lower"] <= tables.max() - tables[:2000].max() <= forecast["upper"]
     return hits / runs
@@ -74,6 +78,17 @@ def run(server, options):
     seconds = over_http(server, "/posterior/statistics", body, runs=3)
     peak = f"{duration(seconds)}; the server peaks at {measure.memory(server, 'VmHWM'):.0f} MiB"
     row("Three statistics of 2 million observations", peak, "2 s; 500 MiB")
+    for kind, ids in (("numbers", rng.permutation(10**6)), ("strings", [f"user-{k}" for k in range(10**6)])):
+        arms = [
+            {
+                "name": str(arm),
+                "observations": rng.lognormal(3, 1, 500_000).round(2),
+                "units": ids[arm::2] if kind == "strings" else ids[arm::2].copy(),
+            }
+            for arm in (0, 1)
+        ]
+        seconds = over_http(server, "/posterior/compare", {"samples": arms}, runs=4)
+        row(f"A comparison of a million units, named by {kind}", duration(seconds), "1 s")
     times, kinds = np.unique(np.unique(rng.zipf(1.4, 10**6), return_counts=True)[1], return_counts=True)
     histogram = [{"times": int(each), "kinds": int(count)} for each, count in zip(times, kinds, strict=True)]
     slowest = max(
@@ -82,4 +97,8 @@ def run(server, options):
     row(f"Novelty from {len(histogram)} bars, the slowest horizon of 1 to 10^12", duration(slowest), "100 ms")
     for alpha, discount in ((50, 0), (20, 0.25), (300, 0.6), (10, 0.85)):
         share = coverage(server, rng, 2000, alpha, discount)
-        row(f"Novelty coverage, alpha {alpha}, discount {discount}, 2,000 runs", f"{share:.1%}", "93 to 97%")
+        row(
+            f"Pitman-Yor coverage, alpha {alpha}, discount {discount}, 2,000 runs",
+            f"{share:.1%}",
+            "93 to 97%",
+        )

@@ -1,4 +1,4 @@
-"""Calibration of the default intervals
+"""Calibration of the default intervals and forecasts
 
 Jobs run in process, with default options. Rows marked * are populations that had no say in the method.
 """
@@ -8,6 +8,7 @@ import pyarrow as pa
 import tea_tasting
 from scipy import stats
 
+from benchmarks import forecasts
 from benchmarks.measure import heading, row
 from tests.populations import (
     PROMETHEUS,
@@ -84,7 +85,7 @@ def with_extras(field, *sizes):
     return draw
 
 
-def false_positives(rng, runs, chosen):
+def false_positives(rng, runs):
     even_and_uneven = [(50, 50), (1000, 1000), (50, 1000)]
     cases = {
         f"{name}": ("mean", [arms(law, *sizes) for sizes in even_and_uneven]) for name, law in HEAVY.items()
@@ -118,7 +119,7 @@ def false_positives(rng, runs, chosen):
         splits = [(20, 20), (300, 300), (30, 600)]
         cases[name] = "mean", [lambda rng, s=source, n=n: split_by_unit(rng, *s, n) for n in splits]
     heading("A/A false positives (goal: at most 7%)", "50 v 50", "1,000 v 1,000", "50 v 1,000")
-    for name, (statistic, draws) in chosen(cases):
+    for name, (statistic, draws) in cases.items():
         row(
             name,
             *(
@@ -128,7 +129,7 @@ def false_positives(rng, runs, chosen):
         )
 
 
-def power(rng, runs, chosen):
+def power(rng, runs):
     heading("Normal arms", "Power", "Welch's", "Ratio (goal: 0.95)", "Width against Welch's")
     for a, b in ((10, 10), (30, 30), (100, 100), (1000, 1000), (50, 1000)):
         found = []
@@ -158,12 +159,12 @@ def cell(covered, warned, width):
     return f"{covered.mean():.0%}, {(covered | warned).mean():.0%}, {warned.mean():.0%}, {width:.2f}"
 
 
-def heavy_means(rng, runs, chosen):
+def heavy_means(rng, runs):
     sizes, coverages = (30, 200, 2000), {False: [], True: []}
     heading(
         "Mean: covers, covers or warns (goal: 93%), warns, width against t", *(f"n = {n:,}" for n in sizes)
     )
-    for name, law in chosen(HEAVY):
+    for name, law in HEAVY.items():
         found = [
             trials(
                 rng,
@@ -175,11 +176,13 @@ def heavy_means(rng, runs, chosen):
             )
             for n in sizes
         ]
-        coverages[name.startswith("*")] += [covered.mean() for covered, _, _ in found]
+        coverages[name.startswith("*")].append([covered.mean() for covered, _, _ in found])
         row(name, *(cell(*each) for each in found))
     for is_held_out, found in coverages.items():
-        if found:
-            row(f"{'* ' * is_held_out}Mean coverage (goal: 92%)", percent(found), "", "")
+        row(
+            f"{'* ' * is_held_out}Mean coverage: {percent(found)} (goal: 92%)",
+            *map(percent, np.transpose(found)),
+        )
 
 
 def chi_squared_width(values):
@@ -187,10 +190,10 @@ def chi_squared_width(values):
     return np.ptp(values.std() * np.sqrt(n / stats.chi2.ppf([0.025, 0.975], n - 1)))
 
 
-def light_tails(rng, runs, chosen):
+def light_tails(rng, runs):
     sizes = (3, 5, 10, 30, 100, 1000)
     heading("The same, against t or chi-squared", *(f"n = {n:,}" for n in sizes))
-    for name, law in chosen({"normal": stats.norm, "exponential": stats.expon, "* uniform": stats.uniform}):
+    for name, law in {"normal": stats.norm, "exponential": stats.expon, "* uniform": stats.uniform}.items():
         for statistic, reference in (("mean", student_width), ("std", chi_squared_width)):
             truth = getattr(law, statistic)()
             draws = [lambda n=n, law=law: {"observations": drawn(law, n, rng)} for n in sizes]
@@ -200,7 +203,7 @@ def light_tails(rng, runs, chosen):
             )
 
 
-def percentiles_and_shares(rng, runs, chosen):
+def percentiles_and_shares(rng, runs):
     heading(
         "Percentiles and shares",
         "Covers when it does not warn (goal: 95%)",
@@ -212,7 +215,7 @@ def percentiles_and_shares(rng, runs, chosen):
         "flight delays": HEAVY["flight delays"],
         "* film votes": HEAVY["* film votes"],
     }
-    for name, law in chosen(laws):
+    for name, law in laws.items():
         for q, n in ((0.5, 9), (0.95, 80), (0.99, 380), (0.95, 2000)):
             error, draw = (
                 Z * np.sqrt(q * (1 - q) / n),
@@ -242,12 +245,12 @@ def percentiles_and_shares(rng, runs, chosen):
             row(f"{n_units} units, {statistic}", percent(covered[~warned]), percent(warned), "")
 
 
-def buckets(rng, runs, chosen):
+def buckets(rng, runs):
     names = ("median", "p95", "p99", "mean")
     heading(
         "Prometheus's buckets: covers (goal: 95%), error against linear (goal: 0.5), relative width", *names
     )
-    for name, choose in chosen(SMOOTH):
+    for name, choose in SMOOTH.items():
         for n in (1000, 100_000):
             found = []
             for _ in range(runs // 4):
@@ -277,7 +280,7 @@ def buckets(rng, runs, chosen):
             )
 
 
-def designs(rng, runs, chosen):
+def designs(rng, runs):
     heading("100,000 units an arm", "Against", "Width over its (goal: 0.9 to 1.1)")
     n, ratios = 100_000, {}
     for _ in range(10):
@@ -326,5 +329,7 @@ TABLES = [false_positives, power, heavy_means, light_tails, percentiles_and_shar
 def run(server, options):
     for table in TABLES:
         if options.only in table.__name__:
-            table(np.random.default_rng(2027), 1000, dict.items)
+            table(np.random.default_rng(2027), 1000)
             print()
+    if options.only in "forecasts":
+        forecasts.run(server, options)

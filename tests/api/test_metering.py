@@ -32,7 +32,7 @@ ENDLESS = {  # each takes far more than the limit that the test sets
     ),
     "inversions": ("/sample/marginal", {"alpha": 99, "edges": np.linspace(-3, 2, 10**4).tolist()}),
     "table count": ("/prior/clusters", {"n": 10**5, "alpha": 100, "discount": 0.9}),
-    "likelihood": ("/predict/novelty", {"counts": list(range(1, 10**5))}),
+    "likelihood": ("/predict/novelty", {"counts": list(range(1, 10**5)), "method": "pitman_yor"}),
     "one draw": ("/sample/urn", {"alpha": 1, "n": 10**6}),
 }
 

@@ -114,6 +114,18 @@ def test_pinned_draws(api, job):
             {"alpha": 3, **DATA, "statistics": ["mean", "std", "p90", "above:1"], "seed": 1},
         ),
         ("/posterior/statistics", {"observations": [k**1.5 for k in range(3000)], "seed": 1}),
+        (
+            "/posterior/compare",
+            {
+                "samples": [
+                    {"name": "a", "observations": [k**1.5 for k in range(900)], "units": [*range(300)] * 3},
+                    {"name": "b", "observations": [k**1.4 for k in range(900)], "units": [*range(900)]},
+                    {"name": "c", "edges": [10, 1000, 5000, 10**4], "counts": [3, 80, 200, 150, 40]},
+                ],
+                "statistics": ["mean", "std", "p90", "below:99"],
+                "seed": 1,
+            },
+        ),
         ("/predict/novelty", {"counts": [30, 9, 4, 2, 2, 1, 1, 1, 1], "future": [10, 10**9]}),
         ("/sample/stick", {"alpha": 50, "draws": 200, "seed": 1}),
     ],

@@ -1,4 +1,4 @@
-"""Published values and hard inputs for statistics and comparisons."""
+"""Published values and hard inputs for statistics and comparisons, mostly by the plain Bayesian bootstrap."""
 
 import tracemalloc
 
@@ -8,7 +8,9 @@ from scipy import integrate, stats
 
 
 def summary(api, name, **request):
-    return api.job("/posterior/statistics", statistics=[name], seed=1, **request)["statistics"][0]
+    return api.job("/posterior/statistics", statistics=[name], seed=1, **{"alpha": 0, **request})[
+        "statistics"
+    ][0]
 
 
 def codes(reply):
@@ -41,8 +43,21 @@ def test_a_count_of_zero_is_absent(api):
         assert summary(api, name, observations=[-99, 5, 6], counts=[0, 1, 1], level=0.999999)["lower"] >= 5
 
 
-def test_huge_counts(api):
-    request = {"observations": [1, 2], "counts": [4 * 10**15, 4 * 10**15]}
+@pytest.mark.parametrize(("offset", "unit"), [(1e9, 1), (0, 1e-250), (0, 1e290)])
+@pytest.mark.parametrize("name", ["mean", "std", "p90"])
+def test_the_default_interval_in_any_units(api, name, offset, unit):
+    values = 10_000 + np.arange(1, 41) ** 2
+    plain, moved = (
+        summary(api, name, observations=each.tolist(), alpha=None)
+        for each in (values, offset + unit * values)
+    )
+    for end in ("lower", "upper"):
+        assert (moved[end] - offset * (name != "std")) / unit == pytest.approx(plain[end], rel=1e-8)
+
+
+@pytest.mark.parametrize("alpha", [0, None])
+def test_huge_counts(api, alpha):
+    request = {"alpha": alpha, "observations": [1, 2], "counts": [4 * 10**15, 4 * 10**15]}
     assert summary(api, "median", **request)["mean"] == pytest.approx(1.5)
     assert summary(api, "above:1", **request)["upper"] == pytest.approx(
         0.5 + 1.96 * 0.5 / 8e15**0.5, abs=1e-11
@@ -64,8 +79,11 @@ def test_there_is_no_matrix_of_weights(api):
 
 
 @pytest.mark.parametrize("observations", [[0.1], [0.1] * 200])
-def test_equal_observations_are_degenerate(api, observations):
-    reply = api.job("/posterior/statistics", observations=observations, statistics=["mean", "std"])
+@pytest.mark.parametrize("alpha", [0, None])
+def test_equal_observations_are_degenerate(api, observations, alpha):
+    reply = api.job(
+        "/posterior/statistics", observations=observations, statistics=["mean", "std"], alpha=alpha
+    )
     assert [(row["lower"], row["upper"], row["std"]) for row in reply["statistics"]] == [
         (0.1, 0.1, 0),
         (0, 0, 0),
@@ -88,9 +106,12 @@ def test_moments_that_do_not_exist_are_null(api, df, exist):
         assert [found["mean"] is not None, found["std"] is not None] == exist
 
 
-def test_a_statistic_depends_neither_on_the_others_nor_on_the_order(api):
-    together = api.job("/posterior/statistics", observations=[3, 1, 2], statistics=["p5", "std"], seed=1)
-    assert together["statistics"][1] == summary(api, "std", observations=[1, 2, 3])
+@pytest.mark.parametrize("alpha", [0, None])
+def test_a_statistic_depends_neither_on_the_others_nor_on_the_order(api, alpha):
+    together = api.job(
+        "/posterior/statistics", observations=[3, 1, 2], statistics=["p5", "std"], seed=1, alpha=alpha
+    )
+    assert together["statistics"][1] == summary(api, "std", observations=[1, 2, 3], alpha=alpha)
 
 
 def arm(name, *counts):
@@ -102,6 +123,7 @@ def test_conversion_rates_have_the_exact_chance_of_winning(api):
         "/posterior/compare",
         samples=[arm("B", 88, 12), arm("A", 92, 8)],
         baseline="A",
+        alpha=0,
         simulations=200_000,
         seed=1,
     )
@@ -126,16 +148,16 @@ def test_equal_samples_are_independent(api):
 
 
 def test_all_zero_arms_tie_and_have_no_ratio(api):
-    reply = api.job("/posterior/compare", samples=[arm("A", 9, 0), arm("B", 5, 0), arm("C", 5, 1)])
+    reply = api.job("/posterior/compare", samples=[arm("A", 9, 0), arm("B", 5, 0), arm("C", 5, 1)], alpha=0)
     _, b, c = reply["comparisons"]
     assert (b["probability_greater"], b["probability_less"], b["probability_lowest"]) == (0, 0, 0.5)
     assert (c["ratio"], c["probability_highest"]) == (None, 1)
     assert codes(reply) == ["degenerate"] * 2
 
 
-def test_a_ratio_to_one_sale_has_no_mean(api):
-    ratio = api.job("/posterior/compare", samples=[arm("A", 50, 1), arm("B", 50, 5)])["comparisons"][1][
-        "ratio"
-    ]
+@pytest.mark.parametrize(("alpha", "sales"), [(0, 1), (None, 0)])
+def test_a_ratio_to_too_few_sales_has_no_mean(api, alpha, sales):
+    reply = api.job("/posterior/compare", samples=[arm("A", 50, sales), arm("B", 50, 5)], alpha=alpha)
+    ratio = reply["comparisons"][1]["ratio"]
     assert (ratio["mean"], ratio["std"]) == (None, None)
     assert ratio["median"] > 1

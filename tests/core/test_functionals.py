@@ -8,7 +8,8 @@ from stickbreaker.core.distributions import Unseen
 from stickbreaker.core.families import Normal, Poisson, StudentT
 from stickbreaker.core.functionals import pooling
 from stickbreaker.core.functionals.estimate import Simulator
-from stickbreaker.core.functionals.statistics import observe, parse_statistic
+from stickbreaker.core.functionals.exact import observe
+from stickbreaker.core.functionals.statistics import parse_statistic
 from stickbreaker.core.values import tally
 from stickbreaker.core.work import Work
 from tests.laws import assert_mean, assert_same_law
@@ -74,7 +75,7 @@ def test_the_comparison_notices_a_wrong_concentration():
 def test_pooling_takes_over_where_it_says():
     for case, is_pooled in (("largest exact", False), ("smallest pooled", True)):
         data = tally(*DATA[case])
-        assert (len(pooling.pool(data.values, data.counts).mean) < len(data.values)) == is_pooled
+        assert (observe(0, Unseen(), data).variates(parse_statistic("mean")) < len(data.values)) == is_pooled
 
 
 def test_an_offset_changes_nothing_else():

@@ -33,6 +33,8 @@ BASES.append(
 )
 DRAWS = {"draws": 2, "first_draw": 0, "seed": 1}
 SIMULATED = {"level": 0.9, "simulations": 50, "seed": 1, "statistics": ["mean", "std", "p90", "above:2"]}
+DESIGN, RATIO = {**DATA, "units": [1, 1, 2], "weights": [1, 1, 3]}, {"denominators": [1, 0, 2]}
+BUCKETS = {"edges": [1, 2, 4], "counts": [3, 9, 5, 1]}
 SAMPLES = [{"name": "a", **DATA}, {"name": "b", "observations": [2, 3]}]
 FIT = {"alpha": 1, "discount": 0.1, "chains": 1, "sweeps": 20, "burn_in": 5, "level": 0.9, "seed": 1}
 ROWS = [[1.5, 2], [2, 1], [9, 8], [8.5, 9], [7, 9.5], [1, 1.2]]
@@ -72,14 +74,29 @@ REQUESTS = {
     "/predict": [{"alpha": 2, "discount": 0, "base": NORMAL, **DATA, "at": [1], "steps": 3, **DRAWS}],
     "/predict/novelty": [
         {**DATA, **FORECAST},
+        {**DATA, **FORECAST, "method": "pitman_yor"},
         {**DATA, **FORECAST, "alpha": 2, "discount": 0.3},
         {"observations": [[1, 2], [3, 4]], "alpha": 2},
         {"histogram": [{"times": 1, "kinds": 5}, {"times": 3, "kinds": 2}], "discount": 0.3},
     ],
-    "/posterior/statistics": [{**DATA, **SIMULATED}, {"alpha": 2, "base": NORMAL, **DATA, **SIMULATED}],
+    "/posterior/statistics": [
+        {**DATA, **SIMULATED},
+        {"alpha": 2, "base": NORMAL, **DATA, **SIMULATED},
+        {**SIMULATED, **DESIGN, "cap": 3},
+        {**DESIGN, **RATIO, "per": "unit", "seed": 1},
+        {**DATA, "covariates": [1, 2, 3]},
+        {**SIMULATED, **BUCKETS},
+    ],
     "/posterior/compare": [
         {"samples": SAMPLES, **SIMULATED},
         {"samples": SAMPLES, "alpha": 2, "base": NORMAL, **SIMULATED},
+        {
+            "samples": [{"name": name, **DESIGN} for name in "ab"],
+            "statistics": SIMULATED["statistics"],
+            "cap": 3,
+        },
+        {"samples": [{"name": name, **DESIGN, **RATIO, "covariates": [1, 3, 2]} for name in "ab"]},
+        {"samples": [{"name": "a", **BUCKETS}, SAMPLES[1]], "statistics": SIMULATED["statistics"]},
     ],
     "/mixture/fit": [
         {"data": ROWS, **FIT},

@@ -44,7 +44,9 @@ def _cost(analysis: Analysis, statistics: list[Statistic], simulations: int) -> 
     seconds = len(statistics) * fillings * (3e-4 * len(samples) + row_seconds * rows)
     preparing = Cost(seconds + PRICES[Operation.CDF] * cdf_values, 32 * batch + 100 * rows)
     seconds = PRICES[Operation.VARIATE] * simulations * sum(variates)
-    memory = 8 * simulations * (fillings * (1 + analysis.is_paired) * len(samples) + 16)
+    memory = (
+        8 * simulations * (fillings * (1 + analysis.is_paired) * len(samples) + (8 if analysis.exact else 20))
+    )
     return preparing + Cost(seconds, memory, field="simulations", size=simulations)
 
 

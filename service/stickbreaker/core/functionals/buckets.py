@@ -20,6 +20,7 @@ from stickbreaker.core.values import Tally, tally
 
 PROBIT_STEP = 0.005  # observations this close on the paper share a value
 STEEPEST = 1.0  # the log of the greatest slope beyond the edges: that of a lognormal law with sigma e
+FURTHEST = 5.0  # the probits over which it is carried on, at most
 # How far a bend may be out, as the log of a ratio of slopes:
 LEAST_DOUBT = 0.05  # where the neighbours agree exactly
 DOUBT_OF_BEND = 0.4  # more, for each unit by which a neighbour bends it
@@ -145,6 +146,7 @@ class _Paper:
         log_slopes += side * leans * doubt
         if math.isinf(self.axis[cell + (side > 0)]):
             log_slopes = np.minimum(log_slopes, STEEPEST)
+            distance = FURTHEST * (2 * special.expit(2 * distance / FURTHEST) - 1)  # tanh
         return np.asarray(self.axis[inner] + side * distance * portable.exp(log_slopes))
 
     def _in_one_cell(self, cell: int, shares: Floats, leans: Floats) -> Floats:
