@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -123,13 +123,15 @@ def compared(panels: list[Panel], names: list[str], baseline: int, level: float,
             axes.stairs(place - 0.7 * heights, edges, baseline=place, fill=True, color=colour, alpha=0.8)
             axes.plot([summary.lower, summary.upper], [place, place], color=INK, linewidth=2)
             axes.plot(summary.median, place, "o", color=INK, markeredgecolor="white")
-            if difference := panel.comparisons[row].difference:
-                note = f"{chance:.1%}"
-                if len(rows) < 8 and len(panels) < 3:  # pairs and covariates show only in the difference
-                    note = "{}\ndifference {} to {}".format(
-                        note, *marks.rounded(difference.lower, difference.upper)
-                    )
-                axes.text(1, place - 0.06, note, transform=axes.get_yaxis_transform(), ha="right", fontsize=9)
+            if chance is not None and (difference := panel.comparisons[row].difference):
+                right: dict[str, Any] = {
+                    "transform": axes.get_yaxis_transform(),
+                    "horizontalalignment": "right",
+                }
+                axes.text(1, place, f"{chance:.1%}" if chance < 0.9995 else ">99.9%", **right)
+                if len(rows) < 5:  # pairs and covariates show only in the difference
+                    note = "difference {} to {}".format(*marks.rounded(difference.lower, difference.upper))
+                    axes.text(1, place + 0.05, note, verticalalignment="top", fontsize=8, **right)
         axes.axvline(panel.estimates[baseline].summary.median, color=GREY, linewidth=0.8, linestyle=":")
         axes.set_yticks(range(len(rows)), labels if number == 1 else [""] * len(rows))
         axes.tick_params(axis="y", length=0)

@@ -11,7 +11,7 @@ from stickbreaker.core.distributions import Distribution, Unseen
 from stickbreaker.core.errors import InputError
 from stickbreaker.core.functionals import pooling
 from stickbreaker.core.functionals.buckets import Buckets
-from stickbreaker.core.functionals.estimate import MOST_SHOWN, Estimate, Simulator, require_finite
+from stickbreaker.core.functionals.estimate import Estimate, Simulator, require_finite
 from stickbreaker.core.functionals.exact import Exact, observe
 from stickbreaker.core.functionals.samples import Rows, Sample, Support, gather, number_units, quantile_of
 from stickbreaker.core.functionals.statistics import Statistic
@@ -96,14 +96,11 @@ def _with_doubt(low: Estimate, middle: Estimate, high: Estimate, leans: Floats) 
     simulations = middle.simulations.copy()
     towards = np.where(leans < 0, np.sort(low.simulations), np.sort(high.simulations))
     simulations[order] += abs(leans) * (towards - simulations[order])
-    own = np.concatenate(
-        [(each.simulations if each.own is None else each.own)[:MOST_SHOWN:3] for each in (low, middle, high)]
-    )
     summaries = [each.summary for each in (low, middle, high)]
     lower, upper = min(each.lower for each in summaries), max(each.upper for each in summaries)
     std = math.hypot(middle.summary.std or 0, high.summary.median / 4 - low.summary.median / 4)
     summary = replace(middle.summary, std=std, lower=lower, upper=upper)
-    return replace(middle, simulations=require_finite(simulations), summary=summary, own=own)
+    return replace(middle, simulations=require_finite(simulations), summary=summary, own=None)
 
 
 def analyse(

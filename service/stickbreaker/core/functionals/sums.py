@@ -168,12 +168,12 @@ def _spread(sample: Sample, values: Floats, scale: float) -> Sums:
 
 
 def _centred(sample: Sample, values: Floats, denominators: Floats | None = None) -> tuple[float, Floats]:
-    """The ratio of the totals, and each row's residual. A second pass makes it exact for equal values."""
-    size = np.float64(sample.masses.sum() if denominators is None else sample.total(denominators))
-    per = 1.0 if denominators is None else denominators
-    centre = sample.total(values) / size
-    centre += sample.total(values - centre * per) / size
-    return float(centre), values - centre * per
+    """The ratio of the totals, and each row's residual."""
+    if denominators is None:
+        centre = float(np.clip(sample.total(values) / sample.masses.sum(), values.min(), values.max()))
+        return centre, values - centre
+    centre = float(sample.total(values) / np.float64(sample.total(denominators)))
+    return centre, values - centre * denominators
 
 
 def adjusted(sums: list[Sums], samples: list[Sample]) -> list[Sums]:
