@@ -39,6 +39,9 @@ class Meter:
     def require_room(self, atoms: int, numbers: float) -> None:
         """A draw of random length has reached `atoms`, and its block this many numbers."""
 
+    def require_table(self, n_bytes: float, n_cells: float, n_rows: float) -> None:
+        """A file is about to become, or has so far become, a table of this size."""
+
 
 class StoppedError(Exception):
     """Nobody is waiting for the answer any more."""
@@ -85,6 +88,10 @@ def count(operation: Operation, times: float) -> None:
 
 def require_room(atoms: int, numbers: float) -> None:
     _current.get().meter.require_room(atoms, numbers)
+
+
+def require_table(n_bytes: float, n_cells: float, n_rows: float) -> None:
+    _current.get().meter.require_table(n_bytes, n_cells, n_rows)
 
 
 def report(done: int, total: int) -> None:
