@@ -1,0 +1,231 @@
+"""Choosing a table's columns for a job, and saying what was read."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+
+from stickbreaker.core.arrays import Flags, Floats, Ints
+from stickbreaker.core.errors import Caveat, InputError, OverLimitError
+from stickbreaker.formats.tables import spelling
+from stickbreaker.formats.tables.cells import flags, is_text
+from stickbreaker.formats.tables.numbers import decimal_mark, numbers
+from stickbreaker.formats.tables.opening import open_table
+from stickbreaker.formats.tables.source import File, Frame, IgnoredColumn, Options, Source
+from stickbreaker.formats.tables.spelling import USUAL_NAMES, key_of, last_word, listed, quoted
+from stickbreaker.formats.tables.table import Column
+from stickbreaker.formats.tables.totals import check_totals
+from stickbreaker.limits import Limits
+
+
+class Reader:
+    """Ask for each column by its form field. Columns that the caller named are never picked for another.
+
+    What is returned has an entry for each row that is not blank.
+    """
+
+    def __init__(
+        self, source: File | Frame, options: Options, wanted: Iterable[str | None], limits: Limits
+    ) -> None:
+        names = [name for name in wanted if name]
+        self.table = open_table(source, options, names, limits)
+        self.options = options
+        self.caveats = check_totals(self.table)
+        self.columns = [Column(self.table, place) for place in range(len(self.table.cells))]
+        self._limits = limits
+        self._named = {column.place for name in names for column in self._matching(name)}
+        self._is_header_certain = options.header is not None or not all(map(spelling.is_whole, names))
+        self._read: list[int] = []
+        self._reasons: dict[int, str] = dict.fromkeys(self.table.indexes, "index")
+        self._n_used, self._n_skipped = len(self.table), 0
+
+    @property
+    def is_blank(self) -> Flags:
+        """For each row of the file, whether all its cells are blank."""
+        return self.table.is_blank
+
+    @property
+    def has_header(self) -> bool:
+        return self.table.header is not None
+
+    @property
+    def source(self) -> Source:
+        dialect = self.table.dialect
+        if dialect.separator or self.table.mark:
+            dialect = replace(dialect, decimal="comma" if decimal_mark(self.table) == "," else "point")
+        ignored = [
+            IgnoredColumn(column.name, self._reasons.get(column.place, "not chosen"))
+            for column in self.columns
+            if column.place not in self._read and (column.is_named or column.kind != "empty")
+        ]
+        used = [self.table.names[place] for place in self._read]
+        return Source(used, self._n_used, self._n_skipped, dialect, ignored)
+
+    def numbers(self, field: str, name: str | None) -> Floats:
+        return numbers(self._pick_numbers(field, name))
+
+    def amounts(self, field: str, name: str | None) -> Floats:
+        read = numbers(column := self._pick_numbers(field, name))
+        if (read < 0).any():
+            raise column.fault(read < 0, "is negative. Use 0 or more.")
+        return read
+
+    def edges(self, field: str, name: str) -> Floats:
+        return numbers(self._pick_numbers(field, name), may_be_infinite=True)
+
+    def counts(self, field: str, name: str | None, *, is_needed: bool = False) -> Floats:
+        """All 1 if no column is named or needed."""
+        if name is None and not is_needed:
+            return np.ones(len(self.table))
+        read = numbers(column := self._pick_numbers(field, name))
+        if (is_bad := (read < 0) | (read > np.floor(read))).any():
+            raise column.fault(is_bad, "is not a count. Use a whole number, 0 or more.")
+        return read
+
+    def labels(self, field: str, name: str | None) -> tuple[Ints, Any]:
+        """Each row's place in an Arrow array of the distinct labels, or -1 if it is missing."""
+        found = self._candidates() if name is None else [self._find(field, name)]
+        column = self._take(field, self._only(field, found, "that is not used yet"))
+        codes, distinct = column.labels(self._limits.max_string_bytes)
+        self._doubt_header(column, distinct)
+        return codes, distinct
+
+    def has_free_column(self) -> bool:
+        """Whether a column that the caller did not name is left to be picked."""
+        return bool(self._candidates())
+
+    def matrix(self, field: str, names: list[str] | None) -> Floats:
+        """The named columns, or every column of numbers, with NaN for a missing cell."""
+        columns = [self._find(field, name) for name in names] if names else self._measured()
+        if not columns:
+            raise InputError(field, f"No column holds numbers. The columns are {listed(self.table.names)}.")
+        if not names and (
+            empty := [each.name for each in self.columns if each.is_named and each.kind == "empty"]
+        ):
+            self.caveats.append(
+                Caveat("empty_column", f"Left out, since no row has a value: {listed(empty)}.")
+            )
+        if len(columns) > (most := self._limits.max_columns):
+            raise OverLimitError(
+                field, f"This is over the limit `max_columns`. Use at most {most:,} columns."
+            )
+        matrix = np.empty((len(self.table), len(columns)))
+        for place, column in enumerate(columns):
+            matrix[:, place] = numbers(self._take(field, column))
+        return matrix
+
+    def overview(self) -> list[dict[str, Any]]:
+        """Each column that has a value, its kind, and whether a mixture would take it by default."""
+        measured = {column.place for column in self._measured()}
+        return [
+            {"name": column.name, "kind": column.kind, "is_numeric": column.place in measured}
+            for column in self._candidates()
+        ]
+
+    def skip(self, is_missing: Flags) -> Flags:
+        """Note that these rows are left out, and return the others."""
+        if is_missing.all():
+            raise InputError("file", f"No row has a value in {listed(self.source.columns)}.")
+        is_skipped = self._is_lone_missing_cell()
+        is_skipped[self.table.rows[is_missing]] = True
+        self._n_used = int((~is_missing).sum())
+        self._report(is_skipped, "missing_skipped", "Rows with a missing cell were skipped")
+        return ~is_missing
+
+    def report_blank_rows(self) -> None:
+        """For a job that answers row by row."""
+        self._report(self.is_blank, "blank_rows", "Blank rows took no part, and have the label -1")
+
+    def _report(self, is_skipped: Flags, code: str, what: str) -> None:
+        self._n_skipped = int(is_skipped.sum())
+        if self._n_skipped:
+            first = self.table.place(int(is_skipped.argmax())).lower()
+            self.caveats.append(Caveat(code, f"{what}: {self._n_skipped:,}, the first on {first}."))
+
+    def _is_lone_missing_cell(self) -> Flags:
+        """With one column, a blank row is a missing value, unless it is a bare empty line of CSV."""
+        table = self.table
+        if len(table.cells) - len(table.indexes) > 1:
+            return np.zeros(len(table.is_blank), bool)
+        is_csv = table.dialect.separator is not None and is_text(table.cells[0].type)
+        return flags(pc.equal(table.cells[0], "")).copy() if is_csv else table.is_blank.copy()
+
+    def _matching(self, name: str) -> list[Column]:
+        """By exact name, or else in any case and spacing, or else by position from 1."""
+        for key in (str.strip, key_of):
+            wanted = key(name)
+            if found := [column for column in self.columns if key(column.name) == wanted]:
+                return found
+        return [column for column in self.columns if name.strip() == str(column.place + 1)]
+
+    def _find(self, field: str, name: str) -> Column:
+        found = self._matching(name)
+        if len(found) > 1:
+            raise InputError(field, f"{len(found)} columns are named {quoted(name)}. Rename all but one.")
+        if not found:
+            raise InputError(
+                field, f"No column is named {quoted(name)}. There are {listed(self.table.names)}."
+            )
+        return found[0]
+
+    def _take(self, field: str, column: Column) -> Column:
+        if column.place in self._read:
+            raise InputError(field, f"The column {quoted(column.name)} is chosen twice.")
+        self._read.append(column.place)
+        return column
+
+    def _candidates(self, *kinds: str) -> list[Column]:
+        """The free columns of these kinds, or of any. Row numbers count only when nothing else does."""
+        taken, fitting = {*self._named, *self._read, *self.table.indexes}, []
+        for column in (each for each in self.columns if each.place not in taken):
+            if column.kind == "empty" or (kinds and column.kind not in kinds):
+                self._reasons[column.place] = column.kind
+            elif column.is_row_number:
+                self._reasons[column.place] = "row numbers"
+                fitting.append(column)
+            else:
+                fitting.append(column)
+        plain = [column for column in fitting if not column.is_row_number]
+        return plain or [column for column in fitting if column.is_named or not self.has_header]
+
+    def _measured(self) -> list[Column]:
+        return self._candidates("numbers") or self._candidates("booleans")
+
+    def _only(self, field: str, found: list[Column], sort: str) -> Column:
+        if not found:
+            raise InputError(field, f"There is no column {sort}. The columns are {listed(self.table.names)}.")
+        if len(found) > 1:
+            raise InputError(field, f"Set {field} to one of {listed(column.name for column in found)}.")
+        return found[0]
+
+    def _pick_numbers(self, field: str, name: str | None) -> Column:
+        if name is not None:
+            return self._take(field, self._find(field, name))
+        column = self._only(field, self._candidates("numbers", "booleans"), "of numbers")
+        is_code = last_word(column.name) in spelling.CODE_WORDS and column.whole_numbers is not None
+        if len(self.columns) > 1 and column.is_named and (is_code or column.is_row_number):
+            raise InputError(
+                field,
+                f"Only {quoted(column.name)} holds numbers, and they look like identifiers. "
+                f"Set {field} to one of {listed(self.table.names)}.",
+            )
+        return self._take(field, column)
+
+    def _doubt_header(self, column: Column, distinct: Any) -> None:
+        """Where there is only text, nothing but the first line's own look can show that it is a header."""
+        table, name = self.table, column.name
+        if self._is_header_certain or not table.dialect.header or not column.is_named:
+            return
+        if any(each.kind in ("numbers", "booleans") for each in self.columns):
+            return
+        has_digits, recurs = any(map(str.isdigit, name)), distinct.index(name).as_py() >= 0
+        is_usual = not USUAL_NAMES.isdisjoint({last_word(name), last_word(name).removesuffix("s")})
+        if is_usual and not has_digits and (name.lower() in USUAL_NAMES or not recurs):
+            return
+        where = f"{table.place(-1)}, {quoted(name)},"
+        if has_digits or recurs:
+            raise InputError("header", f"{where} could be a header or data. Set header to true or false.")
+        message = f"{where} was read as a header. If it is data, set header=false."
+        self.caveats.append(Caveat("header_assumed", message))

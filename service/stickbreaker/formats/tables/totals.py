@@ -1,0 +1,51 @@
+"""Noticing a row of totals at the foot of a table, which would pass for one huge observation."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pyarrow.compute as pc
+
+from stickbreaker.core.errors import Caveat, InputError
+from stickbreaker.formats.tables.cells import decoded, is_text
+from stickbreaker.formats.tables.numbers import numbers
+from stickbreaker.formats.tables.spelling import quoted
+from stickbreaker.formats.tables.table import Column, Table
+
+LAST_ROWS = 3
+_WORDS = re.compile(r"(?i)(?:((?:grand |sub ?)?totals?|summe|gesamt(?:ergebnis)?)|sum|all|mean|average):?")
+
+
+def check_totals(table: Table) -> list[Caveat]:
+    """A word alone proves nothing. The row is refused only if it also adds up the rows above."""
+    for row in range(max(2, len(table) - LAST_ROWS), len(table) if len(table.cells) > 1 else 0):
+        for place, cells in enumerate(table.cells):
+            cell = decoded(cells[int(table.rows[row]) :][:1])
+            word = _WORDS.fullmatch((cell[0].as_py() or "").strip()) if is_text(cell.type) else None
+            if not word or pc.sum(pc.equal(Column(table, place).text(), word[0])).as_py() != 1:
+                continue
+            where = f"{table.place_of(row)}, column {quoted(table.names[place])}: {quoted(word[0])}"
+            likeness = {_likeness(Column(replace(table), each), row) for each in range(len(table.cells))}
+            if "sum" in likeness:
+                raise InputError("file", f"{where} is a row of totals: it adds up the rows above. Remove it.")
+            if word[1] or "mean" in likeness:
+                return [Caveat("possible_total", f"{where} was read as data. If it is a summary, remove it.")]
+    return []
+
+
+def _likeness(column: Column, row: int) -> str | None:
+    try:
+        values = (
+            numbers(column) if column.kind == "numbers" and not column.is_row_number else np.zeros(row + 1)
+        )
+    except InputError:
+        return None
+    value, above = float(values[row]), values[:row][~np.isnan(values[:row])]
+    if np.count_nonzero(above) < 2 or not value or np.isnan(value):
+        return None
+    with np.errstate(over="ignore", invalid="ignore"):
+        total, last_place = float(above.sum()), 10.0 ** -len(f"{value:.12g}".partition(".")[2])
+    # Each number may have been rounded after the sum was taken.
+    if abs(value - total) <= min(last_place * len(above) ** 0.5, 0.002 * abs(total)) + 1e-9 * abs(value):
+        return "sum"
+    return "mean" if abs(value - total / len(above)) <= min(last_place / 2, 0.002 * abs(value)) else None
