@@ -20,7 +20,7 @@ ENV PATH=/opt/stickbreaker/bin:$PATH \
     TMPDIR=/dev/shm MPLCONFIGDIR=/dev/shm/matplotlib \
     STICKBREAKER_HOST=0.0.0.0
 COPY --from=build /opt/stickbreaker /opt/stickbreaker
-RUN python -c "import stickbreaker.app" && chmod -R a+rX /opt/kernels
+RUN python -c "import stickbreaker.web.app as app; app.compile_everything()" && chmod -R a+rX /opt/kernels
 USER 10001:10001
 EXPOSE 8000
 HEALTHCHECK --interval=10s --timeout=5s --start-period=10s CMD ["python", "-c", "import os, urllib.request as web; web.build_opener(web.ProxyHandler({})).open('http://127.0.0.1:%s/health' % os.environ.get('STICKBREAKER_PORT', 8000))"]

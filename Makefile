@@ -8,7 +8,7 @@ serve: $(VENV)/.serve
 	$(BIN)/stickbreaker serve $(ARGS)
 
 test: $(VENV)/.test
-	$(BIN)/python -c "import stickbreaker.app"  # compile the kernels once, not once per test process
+	$(BIN)/python -c "import stickbreaker.web.app as app; app.compile_everything()"  # compile the kernels once, not once per test process
 	$(BIN)/pytest -n 2 $(ARGS)
 
 lint: $(VENV)/.lint

@@ -1,12 +1,18 @@
+from functools import cache
+
 import pytest
 from hypothesis import settings
+from pydantic import TypeAdapter
 from starlette.testclient import TestClient
 
-from stickbreaker.app import create_app
-from stickbreaker.settings import Limits, Settings
+from stickbreaker.limits import Limits
+from stickbreaker.web.app import create_app
+from stickbreaker.web.settings import Settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
+
+adapter_of = cache(TypeAdapter)
 
 
 class Api(TestClient):
@@ -21,7 +27,9 @@ class Api(TestClient):
 
     def checked(self, path, response):
         assert response.status_code == 200, response.text
-        self.models[path].model_validate_json(response.content, strict=True, extra="forbid", context=Limits())
+        adapter_of(self.models[path]).validate_json(
+            response.content, strict=True, extra="forbid", context=Limits()
+        )
         return response.json()
 
     def refusal(self, path, status=422, **body):

@@ -13,7 +13,7 @@ from pathlib import Path
 import httpx2 as httpx
 import uvicorn
 
-from stickbreaker.settings import Settings
+from stickbreaker.web.settings import Settings
 
 COMMAND = str(Path(sys.executable).with_name("stickbreaker"))
 
@@ -88,7 +88,7 @@ def serve(*arguments, command=COMMAND, **options):
 @contextmanager
 def serve_here(**settings):
     """A server on a thread of this process, so that a test can patch it. Gives its address."""
-    from stickbreaker.app import create_app
+    from stickbreaker.web.app import create_app
     from stickbreaker.web.connections import Connection
 
     port, app = free_port(), create_app(Settings(**settings))

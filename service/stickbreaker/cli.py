@@ -12,7 +12,7 @@ SECRET = {"api_key"}  # only from the environment, since other users can read a 
 
 
 def _parser() -> argparse.ArgumentParser:
-    from stickbreaker.settings import Settings
+    from stickbreaker.web.settings import Settings
 
     parser = argparse.ArgumentParser(prog="stickbreaker", description="The Dirichlet process as a service.")
     parser.add_argument("--version", action="version", version=__version__)
@@ -39,12 +39,12 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, frame: os._exit(0 if "serve" in sys.argv else 128 + number))
     from pydantic import ValidationError
 
-    from stickbreaker.settings import Settings
+    from stickbreaker.web.settings import Settings
 
     parser = _parser()
     options = vars(parser.parse_args())
     if options.pop("command") == "openapi":
-        from stickbreaker.app import create_app
+        from stickbreaker.web.app import create_app
 
         print(json.dumps(create_app(Settings.model_construct()).openapi(), indent=1))
         return
@@ -54,6 +54,6 @@ def main() -> None:
         settings = Settings()
     except ValidationError as error:
         parser.error("; ".join(f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors()))
-    from stickbreaker.server import serve
+    from stickbreaker.web.server import serve
 
     serve(settings)

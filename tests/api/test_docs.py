@@ -9,7 +9,7 @@ from pathlib import Path
 import httpx2 as httpx
 import pytest
 
-from stickbreaker.settings import Settings
+from stickbreaker.web.settings import Settings
 from tests.servers import serve
 
 ROOT = Path(__file__).parents[2]

@@ -4,7 +4,9 @@ import re
 
 import pytest
 
-from stickbreaker.settings import Limits, Settings, available_cpus
+from stickbreaker.core.cpus import available_cpus
+from stickbreaker.limits import Limits
+from stickbreaker.web.settings import Settings
 
 NORMAL = {"type": "normal"}
 ONES = {"observations": [1, 2]}

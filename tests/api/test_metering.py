@@ -13,9 +13,9 @@ from stickbreaker.core.families import Normal
 from stickbreaker.core.mixture.model import Cluster
 from stickbreaker.core.sticks import Sticks
 from stickbreaker.core.work import Meter, StoppedError, Work
+from stickbreaker.costs.cost import Cost
 from stickbreaker.formats import arrow, json_out
 from stickbreaker.formats.replies import ARROW, JSON, NDJSON, PNG
-from stickbreaker.web.cost import Cost
 from tests.servers import serve_here
 
 NORMAL = {"type": "normal"}
@@ -152,7 +152,7 @@ UNEVEN = np.array(["", "\x01é" * 1300, "b"], object)[(np.arange(20_000) % 313 >
     "value",
     [
         {"values": UNEVEN},
-        {"cells": json_out.Records({"label": UNEVEN[:5000], "mean": np.zeros(5000)})},
+        {"cells": json_out.Records({"label": UNEVEN[:5000], "mean": np.zeros(5000)}, dict)},
         {"clusters": [Cluster(1, 0.5, np.ones(512), np.full((512, 512), 1 / 3))] * 3},
     ],
     ids=["strings", "records", "dataclasses"],

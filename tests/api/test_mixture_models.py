@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from stickbreaker.settings import MIB
+from stickbreaker.limits import MIB
 from tests.core.mixture.examples import blobs
 
 PREDICT = "/mixture/predict"

@@ -9,8 +9,8 @@ from hypothesis import HealthCheck, settings
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
-from stickbreaker.app import create_app
-from stickbreaker.settings import Settings
+from stickbreaker.web.app import create_app
+from stickbreaker.web.settings import Settings
 
 DOCUMENT = json.loads((Path(__file__).parents[2] / "openapi/openapi.json").read_text())
 POSTS = {path: item["post"] for path, item in DOCUMENT["paths"].items() if "post" in item}

@@ -10,7 +10,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize, special
+import scipy  # which imports `optimize` on first use
+from scipy import special
 
 from stickbreaker.core import portable, work
 from stickbreaker.core.arrays import Floats, Matrix
@@ -106,7 +107,9 @@ def _peak(slope: Callable[[float], float], low: float, high: float) -> float:
     """Where a function with this slope and one peak is highest."""
     if slope(low) <= 0:
         return low
-    return high if slope(high) >= 0 else float(optimize.brentq(slope, low, high, xtol=1e-14, maxiter=500))
+    return (
+        high if slope(high) >= 0 else float(scipy.optimize.brentq(slope, low, high, xtol=1e-14, maxiter=500))
+    )
 
 
 def _least_discount(alpha: float | None) -> float:

@@ -12,7 +12,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize
+import scipy  # which imports `optimize` on first use
 
 from stickbreaker.core.arrays import Floats
 from stickbreaker.core.compiled import kernel, step
@@ -126,4 +126,4 @@ def alpha_for(n: int, clusters: float, discount: float, largest: float) -> float
     low, high = math.log(max(1e-300, 1e-15 * discount)), math.log(largest)
     if not 1 < clusters < n or excess(low) > 0 or excess(high) < 0:
         raise InputError("expected_clusters", f"Use a number strictly between 1 and n, which is {n:,}.")
-    return min(largest, math.exp(optimize.brentq(excess, low, high, xtol=1e-15)) - discount)
+    return min(largest, math.exp(scipy.optimize.brentq(excess, low, high, xtol=1e-15)) - discount)

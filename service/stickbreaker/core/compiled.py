@@ -1,4 +1,4 @@
-"""Compile sequential loops with Numba, at import and never in the middle of a request.
+"""Compile sequential loops with Numba: each when it is first called, or all at once for a server.
 
 A `@kernel` is called from Python. Its signature is read from its annotations, so it is compiled
 (or loaded from the cache) once, and an array of another dtype or order is a TypeError.
@@ -9,14 +9,18 @@ Neither uses fastmath, so no sum is reordered or fused and every CPU gives the s
 
 import hashlib
 import inspect
+import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, cast, get_origin, get_type_hints
 
 import numba
 import numpy as np
 from numba.core import caching
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import CPUDispatcher
 from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -30,15 +34,51 @@ _PLAIN_TYPES = {
 }
 
 
+class _Kernel(CPUDispatcher):  # type: ignore[misc]
+    """Where Numba would compile for the types at hand, this compiles for the annotated ones."""
+
+    def prepare(self) -> None:
+        with global_compiler_lock:
+            if not self.overloads:
+                hints = get_type_hints(self.py_func, include_extras=True)
+                with suppress(RuntimeError):  # nowhere to write a cache: compile at every start
+                    self._cache = _Cache(self.py_func)
+                self.compile(
+                    tuple(_numba_type(hints[name]) for name in inspect.signature(self.py_func).parameters)
+                )
+                self.disable_compile()
+
+    def _compile_for_args(self, *arguments: Any, **keywords: Any) -> "_Kernel":
+        self.prepare()
+        return self  # which is then called, and checks the types
+
+    def get_call_template(self, arguments: Any, keywords: Any) -> Any:
+        self.prepare()
+        return super().get_call_template(arguments, keywords)
+
+
+_KERNELS: list[_Kernel] = []
+
+
 def kernel(function: Function) -> Function:
-    """Compile `function` now, for its annotated argument types alone. It releases the GIL."""
-    hints = get_type_hints(function, include_extras=True)
-    dispatcher = numba.njit(**_OPTIONS)(function)
-    with suppress(RuntimeError):  # nowhere to write a cache: compile at every start
-        dispatcher._cache = _Cache(function)
-    dispatcher.compile(tuple(_numba_type(hints[name]) for name in inspect.signature(function).parameters))
-    dispatcher.disable_compile()
-    return cast(Function, dispatcher)
+    """Compile `function` for its annotated argument types alone. It releases the GIL."""
+    _KERNELS.append(_Kernel(function, targetoptions={**_OPTIONS, "nopython": True}))
+    return cast(Function, _KERNELS[-1])
+
+
+def compile_all() -> None:
+    """Compile, or load, every kernel that has been imported."""
+    for each in _KERNELS:
+        each.prepare()
+
+
+@cache
+def _say_why_it_waits() -> None:
+    if sys.stderr and sys.stderr.isatty():
+        print(
+            "stickbreaker: compiling this job's loops. That happens once; they are then cached.",
+            file=sys.stderr,
+        )
 
 
 def step(function: Function) -> Function:
@@ -108,12 +148,15 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
     _impl_class = _Located
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        loaded = None
         try:
-            return super().load_overload(signature, context)
+            loaded = super().load_overload(signature, context)
         except Exception:  # unpickling can raise anything: for a class that was since renamed, say
             with suppress(OSError):
                 self.flush()
-            return None
+        if loaded is None:
+            _say_why_it_waits()
+        return loaded
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(Exception):  # it reads the index first, which may be as stale as it is read-only

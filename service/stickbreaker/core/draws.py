@@ -6,7 +6,7 @@ unit of streaming, threading and cancelling.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.random import Generator
@@ -101,8 +101,27 @@ class Draws:
             return range(0)
         return range(self.first // self.per_block, (self.first + self.count - 1) // self.per_block + 1)
 
+    @lazy
+    def _kept(self) -> dict[int, Block]:
+        return {}
+
+    def keep(self) -> None:
+        """Compute every block now, and hold them all."""
+        self._kept.update(zip(self.block_numbers, work.map(self.block, self.block_numbers), strict=True))
+
+    def draw(self, index: int) -> dict[str, Any]:
+        """The fields of one draw, counted from `first`."""
+        number = (self.first + index) // self.per_block
+        within = self.first + index - max(self.first, number * self.per_block)
+        return {
+            name: column[within] if isinstance(column, Lists) else column.item(within)
+            for name, column in self.block(number).items()
+        }
+
     def block(self, number: int) -> Block:
         """The draws that fall in block `number`."""
+        if number in self._kept:
+            return self._kept[number]
         start = number * self.per_block
         n_draws = min(self.per_block, self.first + self.count - start)
         block = self.sampler.sample(stream(self.seed, number), n_draws)

@@ -7,9 +7,19 @@ class InputError(ValueError):
     """The input has no answer. `field` is a path in the request, such as `base/covariance`."""
 
     def __init__(self, field: str, advice: str) -> None:
-        super().__init__(advice)
+        super().__init__(field, advice)
         self.field = field
         self.advice = advice
+        self.others: list[InputError] = []
+
+    @property
+    def errors(self) -> "list[InputError]":
+        """This fault, and any others that were found with it."""
+        return [self, *self.others]
+
+    def __str__(self) -> str:
+        message = f"{self.field}: {self.advice}" if self.field else self.advice
+        return message + " More is listed in `errors`." * bool(self.others)
 
 
 class OverLimitError(InputError):

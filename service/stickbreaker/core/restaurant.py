@@ -11,13 +11,13 @@ import numpy as np
 from numpy.random import Generator
 
 from stickbreaker.core.arrays import Ints, Labels
-from stickbreaker.core.choice import Ladder, climb, ladder_of
+from stickbreaker.core.choice import Ladder, climb
 from stickbreaker.core.cluster_counts import expected_clusters
 from stickbreaker.core.compiled import kernel, lean
 from stickbreaker.core.draws import Block, DrawSize, Lists
 from stickbreaker.core.lazy import lazy
 
-NO_OLD_TABLES = ladder_of(np.empty(0))
+NO_OLD_TABLES = Ladder(np.zeros(1), np.zeros(1, np.int64))
 
 
 @dataclass(frozen=True)

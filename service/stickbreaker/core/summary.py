@@ -10,7 +10,7 @@ from stickbreaker.core.arrays import Floats
 
 @dataclass(frozen=True)
 class Summary:
-    """`mean` and `std` are None where the posterior has no such moment."""
+    """A posterior quantity. `mean` and `std` are null where they do not exist."""
 
     mean: float | None
     std: float | None

@@ -128,8 +128,12 @@ def map(
         take_turns()
     else:
         with ThreadPoolExecutor(threads, initializer=setattr, initargs=(_pooled, "is_so", True)) as pool:
-            for task in [pool.submit(copy_context().run, take_turns) for _ in range(threads)]:
-                task.result()
+            try:
+                for task in [pool.submit(copy_context().run, take_turns) for _ in range(threads)]:
+                    task.result()
+            except KeyboardInterrupt:
+                work.stopped = True  # or leaving the pool would wait for the items under way
+                raise
     return results
 
 

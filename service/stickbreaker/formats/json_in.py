@@ -6,7 +6,6 @@ from typing import Any
 from pydantic_core import from_json
 
 from stickbreaker.core.errors import InputError
-from stickbreaker.formats.text import count_each
 
 BOM = b"\xef\xbb\xbf"
 _UNREADABLE = {  # what the parser says of JSON that it cannot represent, and what we advise
@@ -18,12 +17,6 @@ _UNREADABLE = {  # what the parser says of JSON that it cannot represent, and wh
 
 class UnreadableError(ValueError):
     """The body is not in the format that the operation takes."""
-
-
-def memory_to_parse(body: bytes) -> int:
-    """A bound on the Python objects that a body becomes, found without building any."""
-    lists, objects, commas, quotes = count_each(body, b'[{,"')
-    return 2 * len(body) + 56 * commas + 20 * quotes + 80 * lists + 240 * objects
 
 
 def parse(body: bytes) -> Any:

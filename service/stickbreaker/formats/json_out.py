@@ -1,8 +1,8 @@
 """JSON straight from arrays, in pieces small enough that no call holds the GIL for long."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar, overload
 
 import numpy as np
 import orjson
@@ -10,21 +10,34 @@ import orjson
 from stickbreaker.core.values import Values
 from stickbreaker.formats.text import spell_labels
 
+Item = TypeVar("Item")
+
 PIECE_NUMBERS = 2**16
 _NUMBERS = int | float | np.generic
 
 
-@dataclass(frozen=True)
-class Records:
-    """A list of objects, held as one array for each key."""
+@dataclass(frozen=True, repr=False)
+class Records(Sequence[Item]):
+    """A list of objects, held as one array for each of their fields."""
 
     columns: dict[str, Values]
+    item: type[Item]
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
 
-    def __getitem__(self, rows: slice) -> "Records":
-        return Records({name: column[rows] for name, column in self.columns.items()})
+    @overload
+    def __getitem__(self, rows: int) -> Item: ...
+    @overload
+    def __getitem__(self, rows: slice) -> "Records[Item]": ...
+    def __getitem__(self, rows: int | slice) -> "Item | Records[Item]":
+        if isinstance(rows, slice):
+            return Records({name: column[rows] for name, column in self.columns.items()}, self.item)
+        row = range(len(self))[rows]
+        return self.item(**{name: column.item(row) for name, column in self.columns.items()})
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} of {self.item.__name__}>"
 
 
 def _plain(value: Any) -> Any:
@@ -34,7 +47,7 @@ def _plain(value: Any) -> Any:
         return [dict(zip(value.columns, row, strict=False)) for row in rows]
     if isinstance(value, np.ndarray):
         return value.tolist() if value.dtype == object else np.ascontiguousarray(value)
-    return vars(value)  # a dataclass
+    return _fields(value)
 
 
 def dumps(value: Any) -> bytes:
@@ -59,10 +72,14 @@ def _size(value: Any) -> float:
 
 
 def _fields(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else vars(value)
+    """Of a mapping, a dataclass or a Pydantic model; without what either of those has cached."""
+    if isinstance(value, dict):
+        return value
+    names = getattr(value, "__dataclass_fields__", None) or type(value).model_fields
+    return {name: getattr(value, name) for name in names}
 
 
-def _items(items: Values | Records) -> Iterator[bytes]:
+def _items(items: Values | Records[Any]) -> Iterator[bytes]:
     """A list without its brackets. Each part is measured again, since its strings may be the long ones."""
     if (size := _size(items)) > PIECE_NUMBERS and len(items) > 1:
         length = max(1, int(len(items) * PIECE_NUMBERS / size))

@@ -12,7 +12,9 @@ NDJSON = "application/x-ndjson"
 ARROW = "application/vnd.apache.arrow.stream"
 PNG = "image/png"
 SVG = "image/svg+xml"
+CSV = "text/csv"
 EVENTS = "text/event-stream"
+PICTURES = (PNG, SVG)
 
 Part = Iterator[bytes]
 
@@ -62,10 +64,10 @@ def as_event(name: str, data: Any) -> Part:
 
 
 def as_last_words(problem: dict[str, Any], media_type: str) -> bytes:
-    """Why a reply is being broken off, on a line of its own. An Arrow stream has no place for it."""
+    """Why a reply is being broken off, on a line of its own. A table has no place for it."""
     if media_type == EVENTS:
         return b"".join([b"\n\n", *as_event("error", problem)])
-    return b"" if media_type == ARROW else b"\n" + json_out.dumps(problem) + b"\n"
+    return b"" if media_type in (ARROW, CSV) else b"\n" + json_out.dumps(problem) + b"\n"
 
 
 def _text(draws: Draws, number: int, separator: bytes, ending: bytes) -> Part:

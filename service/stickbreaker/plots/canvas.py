@@ -9,7 +9,7 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from stickbreaker.core import work
@@ -60,8 +60,8 @@ class Canvas:
     """
 
     draws: Draws | None
-    columns: list[str]
     turn: ExitStack
+    columns: list[str] = field(default_factory=list)
 
     @lazy
     def figure(self) -> "Figure":
@@ -73,6 +73,7 @@ class Canvas:
         self.turn.callback(_ONE_AT_A_TIME.release)
         work.check()
         self.turn.enter_context(style.context(["default", _STYLE]))  # and so nothing of a matplotlibrc
+        self.turn.enter_context(warnings.catch_warnings())
         warnings.filterwarnings("ignore", "Glyph .* missing from")  # a PNG shows a box; an SVG keeps the text
         return Figure(figsize=(7.2, 4.4), dpi=150)
 
@@ -114,13 +115,23 @@ def few(draws: Draws, most: int = MOST_DRAWS) -> Draws:
     return replace(draws, count=min(draws.count, most, affordable))
 
 
-def render(picture: Picture, fields: dict[str, Any], draws: Draws | None, *, is_svg: bool) -> Iterator[bytes]:
-    columns = fields["source"]["columns"] if "source" in fields else []
+def render(picture: Picture, draws: Draws | None, *, is_svg: bool) -> Iterator[bytes]:
     options: dict[str, Any] = (
         {"metadata": {"Date": None}} if is_svg else {"pil_kwargs": {"compress_level": 2}}
     )
     with ExitStack() as turn:
-        picture(canvas := Canvas(draws, columns, turn))
+        picture(canvas := Canvas(draws, turn))
         work.check()
         canvas.figure.savefig(image := io.BytesIO(), format="svg" if is_svg else "png", **options)
     yield image.getvalue()
+
+
+def figure_of(picture: Picture, draws: Draws | None) -> "Figure":
+    """The picture, for a caller to change or save. It is no figure of pyplot's, so it opens no window."""
+    with ExitStack() as turn:
+        picture(canvas := Canvas(draws, turn))
+        canvas.figure.savefig(image := io.BytesIO(), format="png", dpi=100)  # which also makes the ticks
+    vars(canvas.figure)["_repr_png_"] = (
+        image.getvalue
+    )  # for a notebook that has not loaded Matplotlib's backend
+    return canvas.figure

@@ -17,8 +17,8 @@ from typing_extensions import TypeAliasType
 
 from stickbreaker.core import arrays, values
 from stickbreaker.core.errors import InputError
-from stickbreaker.schemas.model import check_limit, limited, limits_of
-from stickbreaker.settings import Limits
+from stickbreaker.limits import Limits, check_limit
+from stickbreaker.schemas.requests import limited, limits_of
 
 LARGEST_EXACT = 2**53
 _JSON_NAMES = {

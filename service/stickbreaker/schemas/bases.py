@@ -12,8 +12,9 @@ from typing_extensions import TypeAliasType
 from stickbreaker.core import composite, families, vectors
 from stickbreaker.core.distributions import Distribution, Unseen
 from stickbreaker.core.errors import InputError
+from stickbreaker.limits import check_limit
 from stickbreaker.schemas.arrays import Numbers, Rows, Values, Weights
-from stickbreaker.schemas.model import Request, check_limit, limited, limits_of
+from stickbreaker.schemas.requests import Request, limited, limits_of
 
 Shape = Annotated[float, Field(ge=1e-300, le=1e12)]  # beyond this, variates and CDFs lose their accuracy
 

@@ -6,8 +6,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
 from stickbreaker.core.errors import InputError
 from stickbreaker.core.streams import fresh_seed
+from stickbreaker.limits import check_limit
 from stickbreaker.schemas.arrays import LARGEST_EXACT
-from stickbreaker.schemas.model import Reply, check_limit, limited, limits_of
+from stickbreaker.schemas.requests import limited, limits_of
 
 LARGEST_ALPHA = 1e100
 
@@ -67,20 +68,3 @@ def check_alpha(alpha: float, discount: float) -> None:
     if alpha <= -discount:
         bound = f"-discount, which is {-discount:g}" if discount else "0"
         raise InputError("alpha", f"Use a number above {bound}.")
-
-
-class DataWarning(Reply):
-    """Something that the data cannot support."""
-
-    code: str
-    message: str
-
-
-class Summary(Reply):
-    """A posterior quantity. `mean` and `std` are null where they do not exist."""
-
-    mean: float | None
-    std: float | None
-    median: float
-    lower: float
-    upper: float

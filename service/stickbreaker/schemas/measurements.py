@@ -11,8 +11,8 @@ from stickbreaker.core.errors import InputError
 from stickbreaker.core.functionals.buckets import Buckets
 from stickbreaker.core.functionals.samples import Rows
 from stickbreaker.schemas.arrays import Counts, Numbers, Weights, to_values
-from stickbreaker.schemas.model import Request, limited
 from stickbreaker.schemas.parts import Edges
+from stickbreaker.schemas.requests import Request, limited
 
 PER_ROW = ("units", "weights", "denominators", "covariates")
 

@@ -1,48 +1,31 @@
-"""Fitting a mixture, and scoring rows against it."""
+"""A mixture's data and its saved model, on the wire."""
 
 from contextlib import suppress
-from functools import cached_property
-from typing import Annotated, Any, Literal, Self
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any, Self
 
 import numpy as np
 import orjson
-from pydantic import AfterValidator, Field, PlainValidator, ValidationInfo, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, PlainValidator, ValidationInfo, model_validator
 from typing_extensions import TypeAliasType
 
+from stickbreaker.core import work
 from stickbreaker.core.arrays import Matrix
 from stickbreaker.core.errors import InputError
+from stickbreaker.core.lazy import lazy
 from stickbreaker.core.mixture import storage
-from stickbreaker.core.mixture.diagnostics import FEWEST_SWEEPS
-from stickbreaker.core.mixture.fit import Mixture
-from stickbreaker.core.mixture.fixed_base import FixedBase
 from stickbreaker.core.mixture.model import Model
-from stickbreaker.schemas.arrays import Numbers, Rows, to_numbers, to_rows
+from stickbreaker.formats import json_in
+from stickbreaker.formats.json_out import dumps
+from stickbreaker.limits import MIB, Limits
+from stickbreaker.schemas.arrays import to_numbers, to_rows
 from stickbreaker.schemas.fields import (
-    FRESH_SEED,
-    WHOLE,
-    Alpha,
-    DataWarning,
-    Discount,
-    Level,
-    Long,
     Name,
-    Seed,
-    Summary,
-    check_alpha,
-    whole,
 )
-from stickbreaker.schemas.files import FileForm, FileReply, Upload
-from stickbreaker.schemas.model import Reply, Request, example, limited, limits_of
-from stickbreaker.settings import MIB
+from stickbreaker.schemas.requests import Request, limited, limits_of, validate
 
-MOST_CHAINS, MOST_SWEEPS = 64, 10**9
 NAMES_BYTES, CONTENT_BYTES = MIB, 7 * MIB - 100  # so that a model is at most 8 MiB
-EXAMPLE_CONTENT = (  # one draw from the fit that /docs shows
-    "U0JEUEdNTTEBAAAAAQAAAAEAAAADAAAABQAAAB+F61G4HhJAGoOfuI4fDEAAAAAAAAAAAAAAAAAAAPA/AAAAAAAA8L9H+sAiNo7c"
-    "P1pY/tcAjds/e7UCFSSTvz/9SLHuMebwv0iMwNZ3dvA/AAAAAAAAAABWF2kBSaYhQJAVP5Zq+hlA1P3DOPXEDEDCudvmOxavPzNY"
-    "DCQ0PQ1A7A3TnBZvKMD3s7GoMuoHwENxm9ZfpwTA5CvhPlacnL9lbx9OIKjdPyAA/h8A/i8/FLh+FLh+lD8aZL4ZZL65PxD/DhD/"
-    "DuA/IAD+HwD+7z+cd2Q1"
-)
 
 
 def _to_table(items: Any, info: ValidationInfo) -> Matrix:
@@ -90,28 +73,12 @@ Table = Annotated[
 Columns = Annotated[
     list[Name], Field(fail_fast=True), AfterValidator(_distinct_and_short), limited("max_columns")
 ]
-CovarianceType = Annotated[
-    Literal["auto", "full", "diagonal"],
-    Field(description="auto is full for up to 64 columns, given three rows for each; otherwise diagonal."),
-]
-Chains = Annotated[int, whole(ge=1, le=MOST_CHAINS, description="How many independent chains."), WHOLE]
-Sweeps = Annotated[int, whole(ge=FEWEST_SWEEPS, le=MOST_SWEEPS, description="Sweeps kept, per chain."), WHOLE]
-BurnIn = Annotated[int, whole(ge=0, le=MOST_SWEEPS, description="Sweeps discarded, per chain."), WHOLE]
-
-
-class MixturePrior(Request):
-    """A Normal-inverse-Wishart base, in the data's own units."""
-
-    mean: Numbers
-    mean_precision: float = Field(ge=1e-30, le=1e12, description="How many rows `mean` is worth.")
-    df: float = Field(
-        ge=1e-6, le=1e9, description="Degrees of freedom: above the number of columns less one."
-    )
-    scale: Rows
 
 
 class MixtureModel(Request):
     """A fitted mixture, to keep and send back unchanged."""
+
+    model_config = ConfigDict(frozen=True)
 
     format: int = Field(description="Every release reads the formats of all earlier ones.")
     columns: Annotated[list[str], Field(fail_fast=True), AfterValidator(_distinct_and_short)] | None = Field(
@@ -133,144 +100,42 @@ class MixtureModel(Request):
 
     @model_validator(mode="after")
     def _intact(self) -> Self:
-        _check_names(self.columns, self.fitted.n_columns)
+        check_names(self.columns, self.fitted.n_columns)
         return self
 
-    @cached_property
+    @lazy
     def fitted(self) -> Model:
         return storage.decode(self.content)
 
-    @staticmethod
-    def describe(model: Model, columns: list[str] | None) -> dict[str, Any]:
-        return {"format": storage.FORMAT, "columns": columns, "content": storage.encode(model)}
+    @classmethod
+    def of(cls, model: Model, columns: list[str] | None) -> Self:
+        return cls.model_construct(format=storage.FORMAT, columns=columns, content=storage.encode(model))
+
+    @classmethod
+    def read(cls, saved: bytes, limits: Limits) -> Self:
+        """From JSON: a saved model, or a whole fit reply."""
+        work.require_table(len(saved), 3 * saved.count(b","), 4 * (saved.count(b"[") + saved.count(b"{")))
+        try:
+            document = json_in.parse(saved)
+        except (json_in.UnreadableError, InputError):
+            raise InputError("model", "This file is not JSON. Send it as it was saved.") from None
+        try:
+            return validate(
+                cls, document.get("model", document) if isinstance(document, dict) else document, limits
+            )
+        except InputError as error:
+            raise type(error)(f"model/{error.field}".removesuffix("/"), error.advice) from None
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the same JSON as over HTTP. `load_model` reads it."""
+        Path(path).write_bytes(dumps(self))
+
+    def __repr__(self) -> str:
+        return f"<MixtureModel of {self.fitted.n_clusters} clusters in {self.fitted.n_columns} columns>"
+
+    __str__ = __repr__
 
 
-def _check_names(columns: list[str] | None, n_columns: int) -> None:
+def check_names(columns: list[str] | None, n_columns: int) -> None:
     if columns is not None and len(columns) != n_columns:
         raise InputError("columns", f"Give one name for each of the {n_columns} columns.")
-
-
-class MixtureOptions(Request):
-    alpha: Alpha | None = Field(default=None, description="Concentration; learned if omitted.")
-    discount: Discount = 0
-    covariance_type: CovarianceType = "auto"
-    prior: MixturePrior | None = Field(default=None, description="The base; learned if omitted.")
-    chains: Chains | None = None
-    sweeps: Sweeps | None = None
-    burn_in: BurnIn | None = None
-    level: Level = 0.95
-    seed: Seed = FRESH_SEED
-
-
-class MixtureFitRequest(MixtureOptions):
-    model_config = example({"data": [1.1, 0.8, 1.3, 0.9, 1.0, 7.9, 8.2, 8.1, 7.7, 8.3], "seed": 1})
-
-    data: Table
-    columns: Columns | None = Field(default=None, description="Names, which are kept in the model.")
-
-    @model_validator(mode="after")
-    def _proper(self) -> Self:
-        _check_names(self.columns, self.data.shape[1])
-        if self.alpha is not None:
-            check_alpha(self.alpha, self.discount)
-        return self
-
-    def mixture(self) -> Mixture:
-        return Mixture(
-            self.data,
-            names=self.columns,
-            alpha=self.alpha,
-            discount=self.discount,
-            covariance_type=self.covariance_type,
-            base=FixedBase(**dict(self.prior)) if self.prior else None,
-            chains=self.chains,
-            sweeps=self.sweeps,
-            burn_in=self.burn_in,
-        )
-
-
-class Cluster(Reply):
-    """The moments of all the components that make up one cluster, in the data's units."""
-
-    size: int = Field(description="The rows with this label.")
-    weight: float = Field(description="Its posterior share; the clusters' shares sum to 1.")
-    mean: list[float]
-    covariance: list[list[float]]
-
-
-class ClusterCount(Reply):
-    """The posterior of the number of occupied components. One cluster may take several."""
-
-    support: list[int]
-    probabilities: list[float]
-
-
-class MixtureDiagnostics(Reply):
-    """`r_hat` and `ess` are the worst over the log likelihood and the component count."""
-
-    chains: int
-    sweeps: int
-    r_hat: float
-    ess: float
-    ess_clusters: float | None = Field(description="For the component count alone; null if it is constant.")
-    converged: bool
-
-
-class MixtureFitReply(Reply):
-    seed: Long
-    labels: list[int] = Field(description="Each row's cluster. Clusters are numbered by falling size.")
-    label_probabilities: list[float] = Field(description="The posterior probability of each row's label.")
-    clusters: list[Cluster]
-    cluster_count: ClusterCount
-    alpha_posterior: Summary
-    diagnostics: MixtureDiagnostics
-    model: MixtureModel
-    warnings: list[DataWarning]
-
-
-class SavedModel(Request):
-    model: MixtureModel
-
-
-class MixturePredictRequest(SavedModel):
-    model_config = example({"model": {"format": 1, "content": EXAMPLE_CONTENT}, "data": [1.2, 8.0, 25]})
-
-    data: Table
-    level: Level = 0.95
-
-    @model_validator(mode="after")
-    def _same_columns(self) -> Self:
-        if self.data.shape[1] != (wanted := self.model.fitted.n_columns):
-            advice = f"The model has {wanted} columns, and these rows have {self.data.shape[1]}."
-            raise InputError("data", f"{advice} Give a list of rows like those that were fitted.")
-        return self
-
-
-class MixturePredictReply(Reply):
-    """One entry for each row. A row with missing cells is scored on its other columns."""
-
-    log_density: list[float]
-    log_density_lower: list[float]
-    log_density_upper: list[float]
-    tail_probability: list[float] = Field(description="The chance of a lower density: small for an anomaly.")
-    labels: list[int] = Field(description="The likeliest cluster, or -1 where that is a new one.")
-    probabilities: list[list[float]]
-    new_cluster_probability: list[float]
-
-
-class MixtureFitForm(MixtureOptions, FileForm):
-    columns: Columns | None = Field(default=None, description="Every column of numbers if omitted.")
-
-
-class MixtureFitFileReply(FileReply, MixtureFitReply):
-    pass
-
-
-class MixturePredictForm(FileForm):
-    model: Upload = Field(description="A JSON file: a saved `model`, or a whole fit reply.")
-    columns: Columns | None = Field(default=None, description="In the model's order, if their names differ.")
-    level: Level = 0.95
-
-
-class MixturePredictFileReply(FileReply, MixturePredictReply):
-    pass

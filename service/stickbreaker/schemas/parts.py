@@ -1,6 +1,7 @@
 """Groups of fields that several requests share, each with the rules that tie it together."""
 
-from typing import Annotated, Any, Self
+from abc import abstractmethod
+from typing import Annotated, Self
 
 import numpy as np
 from pydantic import AfterValidator, Field, model_validator
@@ -9,12 +10,15 @@ from stickbreaker.core import arrays, marginal, values
 from stickbreaker.core.distributions import Distribution, Unseen
 from stickbreaker.core.draws import Draws, Sampler
 from stickbreaker.core.errors import InputError, OverLimitError
+from stickbreaker.core.lazy import lazy
 from stickbreaker.core.sticks import finest_tolerance
 from stickbreaker.core.values import NOTHING, Tally, tally
+from stickbreaker.formats.json_out import Records
+from stickbreaker.limits import Limits
 from stickbreaker.schemas.arrays import LARGEST_EXACT, Counts, Numbers, Values
 from stickbreaker.schemas.fields import FRESH_SEED, DrawCount, FirstDraw, Long, Seed
-from stickbreaker.schemas.model import Reply, Request, limited
-from stickbreaker.settings import Limits
+from stickbreaker.schemas.requests import Request, limited
+from stickbreaker.schemas.results import Result
 
 
 class Drawing(Request):
@@ -28,8 +32,14 @@ class Drawing(Request):
             raise InputError("first_draw", "Draws are numbered below 2^53. Lower first_draw or draws.")
         return self
 
-    def draws_of(self, sampler: Sampler) -> Draws:
-        return Draws(sampler, self.seed, self.first_draw, self.draws)
+    @property
+    @abstractmethod
+    def sampler(self) -> Sampler:
+        """The law of one draw."""
+
+    @lazy
+    def sampled(self) -> Draws:
+        return Draws(self.sampler, self.seed, self.first_draw, self.draws)
 
 
 class Observed(Request):
@@ -94,7 +104,7 @@ class Partitioned(Request):
         return marginal.by_groups(alpha, base, self.groups, data) if self.groups else None
 
 
-class Cell(Reply):
+class Cell(Result):
     """The exact Beta law of G(A) for one cell A."""
 
     label: str
@@ -106,10 +116,13 @@ class Cell(Reply):
     upper: float
 
 
-def cell_columns(cells: marginal.Marginal, level: float) -> dict[str, Any]:
-    return {
+def cells_of(cells: marginal.Marginal | None, level: float) -> Records[Cell]:
+    if cells is None:
+        return Records({}, Cell)
+    columns = {
         "label": np.array(cells.labels, object),
         "count": cells.counts.astype(np.int64),
         "concentration": cells.alpha * cells.masses,
         **vars(cells.laws(level)),
     }
+    return Records(columns, Cell)

@@ -1,10 +1,10 @@
-"""Credible intervals for statistics, and comparisons between samples."""
+"""The options that statistics and comparisons share, and which of them go together."""
 
 import math
 from contextlib import suppress
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, PlainValidator, ValidateAs, ValidationInfo, model_validator
+from pydantic import Field, PlainValidator, ValidateAs
 from typing_extensions import TypeAliasType
 
 from stickbreaker.core.errors import InputError
@@ -12,21 +12,9 @@ from stickbreaker.core.functionals.analysis import Analysis, analyse
 from stickbreaker.core.functionals.statistics import Statistic, parse_statistic
 from stickbreaker.core.values import kind_of, require_same_kind
 from stickbreaker.schemas.bases import Base
-from stickbreaker.schemas.fields import (
-    FRESH_SEED,
-    LARGEST_ALPHA,
-    WHOLE,
-    DataWarning,
-    Level,
-    Long,
-    Name,
-    Seed,
-    Summary,
-    whole,
-)
-from stickbreaker.schemas.files import CountColumn, FileForm, FileReply
-from stickbreaker.schemas.measurements import PER_ROW, Cumulative, Measurements
-from stickbreaker.schemas.model import Reply, Request, check_limit, example, limited, limits_of
+from stickbreaker.schemas.fields import FRESH_SEED, LARGEST_ALPHA, WHOLE, Level, Seed, whole
+from stickbreaker.schemas.measurements import PER_ROW, Measurements
+from stickbreaker.schemas.requests import Request, limited
 
 Statistics = Annotated[
     list[Annotated[Statistic, ValidateAs(str, parse_statistic)]],
@@ -54,7 +42,6 @@ def _to_cap(given: Any) -> float | Statistic:
 
 
 Cap = Annotated[float | Statistic, PlainValidator(_to_cap, json_schema_input_type=NumberOrPercentile)]
-UsedCap = Annotated[float | None, Field(description="The cap that was applied; null if there was none.")]
 
 
 class Simulated(Request):
@@ -124,129 +111,3 @@ class Simulated(Request):
                 kind = kind or kind_of(sample.units)
             elif self.per == "unit":
                 raise InputError(path + "units", "With `per` set to unit, say whose each row is.")
-
-
-class StatisticsOptions(Simulated):
-    statistics: Statistics = ["mean", "median"]  # type: ignore[list-item]  # noqa: RUF012
-
-
-class StatisticsRequest(StatisticsOptions, Measurements):
-    model_config = example(
-        {
-            "observations": [183, 192, 182, 183, 177, 185, 188, 188, 182, 185],
-            "statistics": ["mean"],
-            "seed": 1,
-        }
-    )
-
-    @model_validator(mode="after")
-    def _a_ratio_is_a_mean(self) -> Self:
-        if self.denominators is not None and "statistics" not in self.model_fields_set:
-            self.statistics = self.statistics[:1]
-        return self
-
-    def analysis(self) -> Analysis:
-        return self.analysis_of({"": self})
-
-
-class StatisticSummary(Summary):
-    name: str
-
-
-class StatisticsReply(Reply):
-    n: Long
-    seed: Long
-    cap: UsedCap
-    statistics: list[StatisticSummary]
-    warnings: list[DataWarning]
-
-
-class NamedSample(Measurements):
-    name: Name
-
-
-class CompareOptions(Simulated):
-    baseline: Name | None = Field(default=None, description="A sample's name; the first if omitted.")
-    statistics: Statistics = ["mean"]  # type: ignore[list-item]  # noqa: RUF012
-
-
-class CompareRequest(CompareOptions):
-    model_config = example(
-        {
-            "samples": [
-                {"name": "A", "observations": [0, 20], "counts": [950, 50]},
-                {"name": "B", "observations": [0, 20], "counts": [930, 70]},
-            ],
-            "seed": 1,
-        }
-    )
-
-    samples: Annotated[list[NamedSample], Field(min_length=2, fail_fast=True), limited("max_items")]
-
-    @model_validator(mode="after")
-    def _named_once(self, info: ValidationInfo) -> Self:
-        names = [sample.name for sample in self.samples]
-        for index, name in enumerate(names):
-            if name in names[:index]:
-                raise InputError(f"samples/{index}/name", "An earlier sample has this name. Use another.")
-        if self.baseline is not None and self.baseline not in names:
-            listed = ", ".join(name[:40] for name in names[:10])
-            raise InputError("baseline", f"Use the name of a sample: {listed}.")
-        total = sum(len(sample.observations) for sample in self.samples if sample.observations is not None)
-        check_limit(limits_of(info), "max_observations", total, "samples", " observations in all")
-        return self
-
-    def analysis(self) -> Analysis:
-        return self.analysis_of({f"samples/{index}/": sample for index, sample in enumerate(self.samples)})
-
-
-class Comparison(Reply):
-    """One statistic of one sample. What is against the baseline is null for the baseline itself."""
-
-    statistic: str
-    sample: str
-    value: Summary = Field(description="The sample's own, with no pairing and no covariates.")
-    difference: Summary | None = Field(description="This sample less the baseline.")
-    ratio: Summary | None = Field(description="Null unless the baseline is positive in every simulation.")
-    probability_greater: float | None
-    probability_less: float | None
-    probability_highest: float
-    probability_lowest: float
-    expected_loss: float | None = Field(
-        description="The posterior mean of how far the highest sample is above this one, if there is a mean."
-    )
-
-
-class CompareReply(Reply):
-    seed: Long
-    baseline: str
-    cap: UsedCap
-    comparisons: list[Comparison]
-    warnings: list[DataWarning]
-
-
-class StatisticsForm(StatisticsOptions, FileForm):
-    column: Name | None = Field(default=None, description="Needed if several columns hold numbers.")
-    count_column: CountColumn = None
-    unit_column: Name | None = Field(default=None, description="Whose each row is, such as a user.")
-    weight_column: Name | None = Field(default=None, description="Survey or importance weights.")
-    denominator_column: Name | None = Field(default=None, description="Makes `mean` a ratio of sums.")
-    covariate_column: Name | None = Field(
-        default=None, description="A value from before the experiment, which adjusts a comparison."
-    )
-    edge_column: Name | None = Field(
-        default=None, description="In place of `column`: each bucket's upper edge. The last may be +Inf."
-    )
-    cumulative: Cumulative = False
-
-
-class StatisticsFileReply(FileReply, StatisticsReply):
-    pass
-
-
-class CompareForm(CompareOptions, StatisticsForm):
-    sample_column: Name | None = Field(default=None, description="Names each row's sample.")
-
-
-class CompareFileReply(FileReply, CompareReply):
-    pass

@@ -1,18 +1,15 @@
-"""Receiving a body within the limits, and turning it into a validated request."""
+"""Receiving a body within the limits."""
 
 import io
-from typing import Any, TypeVar
+from typing import Any
 
-from pydantic import BaseModel, ValidationError
 from starlette.types import Receive
 
 from stickbreaker.core.work import StoppedError
 from stickbreaker.formats.json_in import UnreadableError
-from stickbreaker.settings import Limits
-from stickbreaker.web.problems import ProblemError, invalid
+from stickbreaker.limits import Limits
+from stickbreaker.web.problems import ProblemError
 from stickbreaker.web.scheduler import Ticket
-
-Model = TypeVar("Model", bound=BaseModel)
 
 GZIP_STEP = 2**22
 
@@ -63,11 +60,3 @@ def _require_within(size: int, limits: Limits) -> None:
     if size > limits.max_body_bytes:
         detail = f"Send at most {limits.max_body_bytes:,} bytes. `counts` can stand for repeated values."
         raise ProblemError("body-too-large", detail)
-
-
-def validate(model: type[Model], document: Any, limits: Limits) -> Model:
-    try:
-        return model.model_validate(document, context=limits)
-    except ValidationError as error:
-        problem = invalid(error, document)
-    raise problem  # outside the handler, so that it keeps no hold on the document

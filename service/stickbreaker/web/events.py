@@ -3,8 +3,8 @@
 from stickbreaker.core.work import StoppedError
 from stickbreaker.formats import replies
 from stickbreaker.formats.replies import Part
+from stickbreaker.jobs.job import Call
 from stickbreaker.web.logs import log_failure
-from stickbreaker.web.plan import Plan
 from stickbreaker.web.problems import INTERNAL, problem_of
 from stickbreaker.web.scheduler import Ticket
 from stickbreaker.web.streaming import Outlet
@@ -12,7 +12,7 @@ from stickbreaker.web.streaming import Outlet
 PROGRESS_SECONDS = 0.1
 
 
-async def report_progress(plan: Plan, ticket: Ticket, outlet: Outlet) -> Part:
+async def report_progress(call: Call, ticket: Ticket, outlet: Outlet) -> Part:
     """Send `progress` events while the answer is computed, and return the last event."""
     outlet.headers += [(b"cache-control", b"no-cache"), (b"x-accel-buffering", b"no")]
     latest: dict[str, int] | None = None
@@ -22,7 +22,7 @@ async def report_progress(plan: Plan, ticket: Ticket, outlet: Outlet) -> Part:
         latest = {"done": done, "total": total}
 
     ticket.work.report = report
-    future, sent, has_ended = ticket.submit(plan.answer), None, False
+    future, sent, has_ended = ticket.submit(call.answer), None, False
     while not has_ended:
         await ticket.wait(future, PROGRESS_SECONDS)
         has_ended = future.done()
@@ -30,7 +30,7 @@ async def report_progress(plan: Plan, ticket: Ticket, outlet: Outlet) -> Part:
             sent = latest
             await outlet.write(b"".join(replies.as_event("progress", sent)))
     try:
-        return replies.as_event("result", (await ticket.result(future)).fields)
+        return replies.as_event("result", (await ticket.result(future)).fields())
     except StoppedError:
         raise
     except Exception as error:

@@ -1,48 +1,43 @@
 """One request to a job, from bytes to bytes: body, schema, cost, core, encoder."""
 
 import hmac
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator
+from inspect import Parameter, Signature
+from typing import Annotated, Any
 
+from fastapi import Body, Form
 from starlette.types import Receive, Scope, Send
 
+from stickbreaker import costs
 from stickbreaker.core.work import StoppedError
-from stickbreaker.formats import replies
-from stickbreaker.formats.replies import ARROW, EVENTS, JSON, NDJSON, PNG, SVG, Part
-from stickbreaker.plots import canvas
-from stickbreaker.settings import MIB, Limits
+from stickbreaker.costs import reading
+from stickbreaker.costs.cost import Cost
+from stickbreaker.costs.draws import blocks_ahead
+from stickbreaker.formats import form_in, json_in, replies
+from stickbreaker.formats.replies import EVENTS, JSON, PICTURES, Part
+from stickbreaker.jobs.job import Call, Job, TableJob
 from stickbreaker.web import negotiation
 from stickbreaker.web.bodies import gunzip, is_gzip, receive_body
-from stickbreaker.web.cost import Cost, blocks_ahead, cost_of_draws
 from stickbreaker.web.events import report_progress
-from stickbreaker.web.plan import Plan
 from stickbreaker.web.problems import ProblemError, problem_of
 from stickbreaker.web.scheduler import Scheduler, Ticket
 from stickbreaker.web.streaming import Outlet, stream
 
-PLANNING_SECONDS_A_BYTE = 2e-8
-INFLATING_SECONDS_A_BYTE = 2e-6  # at gzip's best ratio, about 1,000
-PICTURE_SECONDS, PICTURE_MEMORY = 0.2, 12 * MIB
-PICTURES = (PNG, SVG)
 LISTS = (b"accept", b"content-encoding")
-
-
-@dataclass(frozen=True)
-class Operation:
-    """`plan` reads a body, given its content type; it returns the plan and the validated request."""
-
-    plan: Callable[[bytes, str, Limits], tuple[Plan, Any]]
-    memory_to_read: Callable[[bytes], int]
-    formats: tuple[str, ...]
-    least_seconds: float = 0  # to read even a short body
 
 
 class Exchange:
     """An operation's ASGI application. It holds a request's ticket from the first byte to the last."""
 
-    def __init__(self, operation: Operation) -> None:
-        self.operation = operation
+    def __init__(self, job: Job[Any, Any], table: TableJob | None) -> None:
+        self.job, self.table, self.formats = job, table, job.formats
+        body: Any = (
+            Annotated[table.form, Form(media_type="multipart/form-data")]
+            if table
+            else Annotated[job.request, Body()]
+        )
+        # What FastAPI documents.
+        self.__signature__ = Signature([Parameter("request", Parameter.KEYWORD_ONLY, annotation=body)])
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         state = scope["app"].state
@@ -51,17 +46,14 @@ class Exchange:
         headers, media_type = _combined(scope["headers"]), JSON
         try:
             _authorize(headers.get(b"authorization", b""), state.api_key)
-            media_type = negotiation.choose(
-                headers.get(b"accept", b"").decode("latin-1"), self.operation.formats
-            )
-            plan, seed, kept = await self._read(headers, receive, ticket, scheduler)
-            cost = await ticket.run(_cost, plan, media_type, scheduler.limits)
-            ticket.hold(kept + cost.memory)
-            ticket.enter(scheduler.job_lanes, cost.seconds + PICTURE_SECONDS * (media_type in PICTURES))
+            media_type = negotiation.choose(headers.get(b"accept", b"").decode("latin-1"), self.formats)
+            call, cost = await self._read(headers, media_type, receive, ticket, scheduler)
+            ticket.hold(ticket.memory / 2 + cost.memory)  # parsing has given back much of what it took
+            ticket.enter(scheduler.job_lanes, cost.seconds + costs.PICTURE_SECONDS * (media_type in PICTURES))
             outlet.headers.append((b"content-type", media_type.encode()))
-            if seed is not None:
+            if (seed := getattr(call.request, "seed", None)) is not None:
                 outlet.headers.append((b"x-seed", b"%d" % seed))
-            await _reply(plan, media_type, ticket, outlet)
+            await _reply(call, media_type, ticket, outlet)
         except StoppedError:
             pass  # the client has left
         except Exception as error:
@@ -76,22 +68,38 @@ class Exchange:
             await ticket.close()
 
     async def _read(
-        self, headers: dict[bytes, bytes], receive: Receive, ticket: Ticket, scheduler: Scheduler
-    ) -> tuple[Plan, int | None, float]:
-        """The plan, its seed, and the memory that it keeps of the request."""
-        limits = scheduler.limits
+        self,
+        headers: dict[bytes, bytes],
+        media_type: str,
+        receive: Receive,
+        ticket: Ticket,
+        scheduler: Scheduler,
+    ) -> tuple[Call, Cost]:
+        """The call and its cost, if it is within the limits."""
+        limits, is_form = scheduler.limits, self.table is not None
         is_gzipped = is_gzip(headers.get(b"content-encoding", b""))
         body = await receive_body(receive, int(headers.get(b"content-length", 0)), ticket, limits)
         if is_gzipped:
-            ticket.enter(scheduler.body_lanes, 0.002 + len(body) * INFLATING_SECONDS_A_BYTE)
+            ticket.enter(scheduler.body_lanes, reading.seconds_to_inflate(body))
             body = await gunzip(body, ticket, limits)
-        ticket.enter(scheduler.body_lanes, self.operation.least_seconds + len(body) * PLANNING_SECONDS_A_BYTE)
-        memory = await ticket.run(self.operation.memory_to_read, body)
-        Cost(memory=memory).check(limits)
-        ticket.hold(memory)
-        content_type = headers.get(b"content-type", b"").decode("latin-1")
-        plan, request = await ticket.run(self.operation.plan, body, content_type, limits)
-        return plan, getattr(request, "seed", None), memory / 2
+
+        def read() -> tuple[Call, Cost]:
+            memory = (reading.memory_for_form if is_form else reading.memory_for_json)(body)
+            Cost(memory=memory).check(limits)
+            ticket.hold(memory)
+            if self.table:
+                document = form_in.parse(
+                    body, headers.get(b"content-type", b"").decode("latin-1"), self.table.form
+                )
+                call = self.job.call_on_table(document, limits)
+            else:
+                call = self.job.call(json_in.parse(body), limits)
+            cost = costs.estimate(call, media_type, limits.threads)
+            cost.check(limits)
+            return call, cost
+
+        ticket.enter(scheduler.body_lanes, reading.seconds_to_read(body, is_form=is_form))
+        return await ticket.run(read)
 
 
 def _combined(lines: list[tuple[bytes, bytes]]) -> dict[bytes, bytes]:
@@ -111,28 +119,9 @@ def _authorize(header: bytes, api_key: bytes | None) -> None:
         raise ProblemError("unauthorized", detail, headers={"WWW-Authenticate": "Bearer"})
 
 
-def _cost(plan: Plan, media_type: str, limits: Limits) -> Cost:
-    """The cost of the plan in this format, if it is within the limits."""
-    cost, draws, is_picture = plan.cost, plan.draws, media_type in PICTURES
-    if draws:
-        shown = canvas.few(draws) if is_picture else draws
-        cost += cost_of_draws(shown, is_binary=media_type == ARROW, threads=limits.threads)
-    if is_picture:  # it sorts and tallies what a reply would only have streamed
-        cost += Cost(plan.picture_seconds, PICTURE_MEMORY + 1.35 * cost.reply_bytes)
-    cost.check(limits)
-    return cost
-
-
-async def _reply(plan: Plan, media_type: str, ticket: Ticket, outlet: Outlet) -> None:
-    parts: Iterator[Part]
+async def _reply(call: Call, media_type: str, ticket: Ticket, outlet: Outlet) -> None:
     if media_type == EVENTS:
-        parts = iter([await report_progress(plan, ticket, outlet)])
-    elif plan.draws and media_type in (NDJSON, ARROW):
-        parts = (replies.as_ndjson if media_type == NDJSON else replies.as_arrow)(plan.draws)
-    elif media_type == JSON:
-        answer = await ticket.run(plan.answer)
-        parts = replies.as_json(answer.fields, plan.draws)
+        parts: Iterator[Part] = iter([await report_progress(call, ticket, outlet)])
     else:
-        answer = await ticket.run(plan.answer)
-        parts = iter([canvas.render(answer.picture, answer.fields, plan.draws, is_svg=media_type == SVG)])
-    await stream(parts, blocks_ahead(plan.draws, ticket.work.threads), ticket, outlet)
+        parts = await ticket.run(call.parts, media_type)
+    await stream(parts, blocks_ahead(call.request.sampled, ticket.work.threads), ticket, outlet)

@@ -6,7 +6,7 @@ import platform
 import threading
 import time
 
-from stickbreaker.settings import MIB
+from stickbreaker.limits import MIB
 from stickbreaker.web.scheduler import Scheduler
 
 TIDY_SECONDS = 10

@@ -5,16 +5,20 @@ in whether a request passes.
 """
 
 import threading
+from collections.abc import Callable
 
 from stickbreaker.core.errors import OverLimitError
 from stickbreaker.core.work import Meter, Operation
-from stickbreaker.settings import Limits
-from stickbreaker.web.cost import NUMBER_BYTES, PRICES
+from stickbreaker.costs.cost import PRICES, Cost
+from stickbreaker.costs.draws import NUMBER_BYTES
+from stickbreaker.costs.reading import memory_for_table
+from stickbreaker.limits import Limits
 
 
 class LimitMeter(Meter):
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: Limits, hold_at_least: Callable[[float], None]) -> None:
         self._limits = limits
+        self._hold_at_least = hold_at_least
         self._nanoseconds = 0
         self._lock = threading.Lock()
 
@@ -30,6 +34,11 @@ class LimitMeter(Meter):
             raise passed("max_draw_size", self._limits, advice)
         if NUMBER_BYTES * numbers > self._limits.max_request_memory_bytes:
             raise passed("max_request_memory_bytes", self._limits, advice)
+
+    def require_table(self, n_bytes: float, n_cells: float, n_rows: float) -> None:
+        memory = memory_for_table(n_bytes, n_cells, n_rows)
+        Cost(memory=memory).check(self._limits)
+        self._hold_at_least(memory)
 
 
 def passed(name: str, limits: Limits, advice: str) -> OverLimitError:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from stickbreaker.schemas.service import Problem
 from stickbreaker.web.problems import KINDS, PROBLEM_JSON
+from stickbreaker.web.schemas import Problem
 
 _REFUSALS = (
     "unreadable",

@@ -5,16 +5,13 @@ from http import HTTPStatus
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from pydantic import ValidationError
-from pydantic_core import ErrorDetails
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
 from stickbreaker.core.errors import InputError, OverLimitError
-from stickbreaker.formats.json_in import UnreadableError, pointer_step
+from stickbreaker.formats.json_in import UnreadableError
 from stickbreaker.formats.json_out import dumps
-from stickbreaker.schemas.model import MOST_ERRORS
 
 PROBLEM_JSON = "application/problem+json"
 
@@ -46,24 +43,6 @@ KINDS = {
     "internal": Kind(500, "The server failed", "Report it, with the reply's `X-Request-ID` header."),
     "busy": Kind(503, "The server is busy", "Try again after the seconds in `Retry-After`."),
 }
-_ADVICE = {  # in place of Pydantic's words, where those speak of Python
-    "missing": "This field is required.",
-    "finite_number": "Use a finite number, not NaN or infinity.",
-    "float_type": "Use a number.",
-    "int_type": "Use a whole number.",
-    "string_type": "Use a string.",
-    "bool_type": "Use true or false.",
-    "list_type": "Use a list.",
-    "model_type": "Use a JSON object.",
-    "model_attributes_type": 'Use a JSON object, such as {{"type": "normal"}}.',
-    "union_tag_not_found": 'Give a `type`, such as {{"type": "normal"}}.',
-    "union_tag_invalid": "Use one of these as `type`: {expected_tags}.",
-    "greater_than": "Use a number above {gt:.16g}.",
-    "greater_than_equal": "Use {ge:.16g} or more.",
-    "less_than": "Use a number below {lt:.16g}.",
-    "less_than_equal": "Use {le:.16g} or less.",
-    "too_short": "Give at least {min_length}.",
-}
 
 
 @dataclass
@@ -89,41 +68,13 @@ def _fragment(field: str) -> str:
     return "#" + quote(f"/{field}".removesuffix("/"), safe="/?:@!$&'()*+,;=")
 
 
-def _about_fields(faults: list[InputError]) -> ProblemError:
-    first = faults[0]
-    detail = f"{first.field}: {first.advice}" if first.field else first.advice
-    if len(faults) > 1:
-        detail += " More is listed in `errors`."
-    errors = [{"pointer": _fragment(fault.field), "detail": fault.advice} for fault in faults]
-    return ProblemError("over-limit" if isinstance(first, OverLimitError) else "invalid", detail, errors)
-
-
-def _fault(error: ErrorDetails, document: Any) -> InputError:
-    """Pydantic's error with our advice, and a path without the tags of the unions that it passed through."""
-    path, node = [], document
-    for key in error["loc"]:
-        if isinstance(node, dict) and key not in node and key == node.get("type"):
-            continue
-        path.append(pointer_step(key))
-        node = node.get(key) if isinstance(node, dict) else node[key] if isinstance(node, list) else None  # type: ignore[index]
-    context = error.get("ctx", {})
-    if isinstance(cause := context.get("error"), InputError):
-        return type(cause)("/".join(filter(None, [*path, cause.field])), cause.advice)
-    if error["type"] == "extra_forbidden" and isinstance(error["input"], str):
-        return InputError("/".join(path), error["input"])
-    if error["type"] in _ADVICE:
-        return InputError("/".join(path), _ADVICE[error["type"]].format_map(context))
-    return InputError("/".join(path), error["msg"].removeprefix("Value error, ").rstrip(".") + ".")
-
-
-def invalid(error: ValidationError, document: Any) -> ProblemError:
-    return _about_fields([_fault(each, document) for each in error.errors(include_url=False)[:MOST_ERRORS]])
-
-
 def problem_of(error: Exception) -> ProblemError | None:
     """The problem that an exception stands for; None if it is the server's own fault."""
     if isinstance(error, InputError):
-        return _about_fields([error])
+        errors = [{"pointer": _fragment(fault.field), "detail": fault.advice} for fault in error.errors]
+        return ProblemError(
+            "over-limit" if isinstance(error, OverLimitError) else "invalid", str(error), errors
+        )
     if isinstance(error, UnreadableError):
         return ProblemError("unreadable", str(error))
     return error if isinstance(error, ProblemError) else None

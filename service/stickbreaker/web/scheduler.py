@@ -3,19 +3,20 @@
 Work is sorted by its estimated time. The very smallest runs on the event loop, where a thread would cost
 more than the work. The rest goes to the first lane that is long enough for it. Each lane has threads of
 its own, so a small job never waits behind a large one. A request holds a thread only while it computes.
-Everything here runs on the event loop, so nothing needs a lock.
+Only memory is asked for from other threads than the event loop's, so only that has a lock.
 """
 
 import asyncio
 import math
+import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from starlette.types import Receive
 
-from stickbreaker.core.work import Work
-from stickbreaker.settings import MIB, Limits
+from stickbreaker.core.work import Meter, Work
+from stickbreaker.limits import MIB, Limits
 from stickbreaker.web.meter import LimitMeter
 from stickbreaker.web.metrics import Metrics
 from stickbreaker.web.problems import ProblemError
@@ -51,6 +52,7 @@ class Scheduler:
         self.limits = limits
         self.metrics = metrics
         self.memory = 0
+        self.memory_lock = threading.Lock()
         self.job_lanes = [
             Lane("small", 0.05, limits.threads, 16 * limits.max_queue, metrics),
             Lane("medium", 2.0, limits.threads, 4 * limits.max_queue, metrics),
@@ -64,29 +66,31 @@ class Ticket:
     """One request's share of the server: its memory, its lane and its unfinished tasks."""
 
     def __init__(self, scheduler: Scheduler, receive: Receive) -> None:
-        self.work = Work(scheduler.limits.threads, LimitMeter(scheduler.limits))
+        meter = LimitMeter(scheduler.limits, lambda memory: self.hold(max(memory, self.memory)))
+        self.work = Work(scheduler.limits.threads, meter)
         self._scheduler = scheduler
         self._receive = receive
-        self._memory = 0
+        self.memory = 0
         self._lane: Lane | None = None
         self._tasks: dict[asyncio.Future[Any], Future[Any]] = {}
         self._watcher: asyncio.Task[None] | None = None
 
     def require_room(self, memory: float) -> None:
         """Refuse if this request could not hold `memory` now. One that is alone always can."""
-        others = self._scheduler.memory - self._memory
+        others = self._scheduler.memory - self.memory
         cap = self._scheduler.limits.max_total_memory_bytes * (1 + RESERVE * (memory <= SMALL_MEMORY))
-        if memory > self._memory and others + memory > cap and others > min(SMALL_MEMORY, cap / 64):
+        if memory > self.memory and others + memory > cap and others > min(SMALL_MEMORY, cap / 64):
             raise _busy("Other requests hold all the memory.")
 
     def hold(self, memory: float) -> None:
         """Hold this much memory in all."""
         memory = int(memory) // MEMORY_STEP * MEMORY_STEP
-        if memory != self._memory:
-            self.require_room(memory)
-            self._scheduler.memory += memory - self._memory
-            self._memory = memory
-            self._scheduler.metrics.memory.set(self._scheduler.memory)
+        if memory != self.memory:
+            with self._scheduler.memory_lock:
+                self.require_room(memory)
+                self._scheduler.memory += memory - self.memory
+                self.memory = memory
+                self._scheduler.metrics.memory.set(self._scheduler.memory)
 
     def enter(self, lanes: list[Lane], seconds: float) -> None:
         """Choose where the next tasks run, or refuse if the queue there is full."""
@@ -148,3 +152,6 @@ class Ticket:
         finally:
             self._tasks.clear()
             self.hold(0)
+            self.work.meter = (
+                Meter()
+            )  # the old one refers to this ticket, and a cycle waits for the collector

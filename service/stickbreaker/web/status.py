@@ -6,9 +6,9 @@ from starlette.exceptions import HTTPException
 from starlette.responses import PlainTextResponse
 
 from stickbreaker import __version__
-from stickbreaker.schemas.service import Health
-from stickbreaker.settings import Limits
+from stickbreaker.limits import Limits
 from stickbreaker.web.problems import KINDS
+from stickbreaker.web.schemas import Health
 
 
 def add_status_routes(app: FastAPI) -> None:

@@ -9,7 +9,7 @@ from starlette.types import Send
 
 from stickbreaker.core import work
 from stickbreaker.formats.replies import Part
-from stickbreaker.settings import Limits
+from stickbreaker.limits import Limits
 from stickbreaker.web.meter import passed
 from stickbreaker.web.scheduler import Ticket
 

@@ -219,7 +219,7 @@ def test_threads_do_not_change_the_result(n):
 def test_a_sweep_cut_into_pieces_is_the_same_sweep(n, monkeypatch):
     data, _ = tilted(n, 4, 3)
     whole = fit(data, sweeps=20, burn_in=5)
-    monkeypatch.setattr(chain, "STRIDE_SECONDS", 5e-8 * n)
+    monkeypatch.setattr(chain, "STRIDE_EFFORT", 50 * n)
     assert storage.encode(fit(data, sweeps=20, burn_in=5).model) == storage.encode(whole.model)
 
 

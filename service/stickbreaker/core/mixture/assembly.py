@@ -7,19 +7,19 @@ from stickbreaker.core.mixture.blocks import MatrixStack, whiteners_of
 from stickbreaker.core.mixture.chain import Draw
 from stickbreaker.core.mixture.model import NEW, Model, Terms
 from stickbreaker.core.mixture.preparation import Prepared
-from stickbreaker.core.mixture.schedule import Shape, density_seconds
-from stickbreaker.core.mixture.scoring import SIMULATIONS, row_seconds, simulate_tails
+from stickbreaker.core.mixture.schedule import Shape, density_effort
+from stickbreaker.core.mixture.scoring import SIMULATIONS, row_effort, simulate_tails
 
 MODEL_BYTES = 4 * 2**20  # before base64; one draw alone may take 5 MiB
-ROW_SECONDS, FEWEST_DRAWS = 4e-6, 64  # what scoring a row should cost, if so many draws allow it
-TAIL_SECONDS = 0.25
+ROW_EFFORT, FEWEST_DRAWS = 4000, 64  # what scoring a row should cost, if so many draws allow it
+TAIL_EFFORT = 2.5e8
 
 
 def draws_that_fit(draws: list[Draw], n_stray_clusters: int, shape: Shape) -> int:
     """How many of the first draws a model can hold."""
     terms = np.cumsum([len(draw.weights) + n_stray_clusters for draw in draws])
     small = np.count_nonzero(8 * terms * (shape.entries + 2) <= MODEL_BYTES)
-    quick = np.count_nonzero(terms * density_seconds(shape.blocks, shape.width) <= ROW_SECONDS)
+    quick = np.count_nonzero(terms * density_effort(shape.blocks, shape.width) <= ROW_EFFORT)
     return max(1, min(int(small), max(int(quick), FEWEST_DRAWS)))
 
 
@@ -27,7 +27,7 @@ def assemble(draws: list[Draw], clusters: list[Ints], prepared: Prepared, shape:
     """`clusters` gives, for each draw, the cluster of each component and then of each group of strays."""
     parts = [_terms(draw, numbers, prepared, shape) for draw, numbers in zip(draws, clusters, strict=True)]
     terms = Terms(*(np.ascontiguousarray(np.concatenate(field)) for field in zip(*parts, strict=True)))
-    simulations = int(np.clip(TAIL_SECONDS / row_seconds(terms), SIMULATIONS // 4, SIMULATIONS))
+    simulations = int(np.clip(TAIL_EFFORT / row_effort(terms), SIMULATIONS // 4, SIMULATIONS))
     return Model(prepared.units, terms, simulate_tails(terms, simulations))
 
 

@@ -15,8 +15,7 @@ from stickbreaker.core.mixture.preparation import local_spreads
 from stickbreaker.core.mixture.schedule import (
     ANNEALING_STEPS,
     ANNEALING_SWEEPS,
-    NANOSECOND,
-    STRIDE_SECONDS,
+    STRIDE_EFFORT,
     Shape,
     split_merges,
 )
@@ -170,7 +169,7 @@ class Chain:
                     self.rng, self.state, self.prior, piece, trace[done : done + max(batch, 1)]
                 )
                 self.prior = self.prior._replace(alpha=alpha, mean_precision=mean_precision, df=df)
-            work.count(Operation.ARITHMETIC, max(batch, 1) * self._sweep_seconds() / NANOSECOND)
+            work.count(Operation.ARITHMETIC, max(batch, 1) * self._sweep_effort())
             done += max(batch, 1)
         return trace
 
@@ -190,7 +189,7 @@ class Chain:
             start = stop
 
     def _sweeps_in_a_stride(self) -> float:
-        return STRIDE_SECONDS / self._sweep_seconds()
+        return STRIDE_EFFORT / self._sweep_effort()
 
-    def _sweep_seconds(self) -> float:
-        return self.shape.of_rows(len(self.state.rows.values)).sweep_seconds(len(self.slots))
+    def _sweep_effort(self) -> float:
+        return self.shape.of_rows(len(self.state.rows.values)).sweep_effort(len(self.slots))

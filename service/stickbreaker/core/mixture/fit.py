@@ -19,7 +19,7 @@ from stickbreaker.core.mixture.labelling import label, number_by_size
 from stickbreaker.core.mixture.model import Cluster, Model
 from stickbreaker.core.mixture.preparation import Prepared, check_table, prepare
 from stickbreaker.core.mixture.sampling import Progress, Run, run_chains
-from stickbreaker.core.mixture.schedule import SAMPLE_BYTES, Schedule, Shape, schedule
+from stickbreaker.core.mixture.schedule import Schedule, Shape, schedule
 from stickbreaker.core.mixture.state import MAX_COMPONENTS
 from stickbreaker.core.mixture.storage import MAX_WIDTH
 from stickbreaker.core.mixture.sweep import ALPHA, COUNT, Moves
@@ -85,21 +85,7 @@ class Mixture:
 
     @lazy
     def schedule(self) -> Schedule:
-        return schedule(self.shape, self._expected_components(), self.chains, self.sweeps, self.burn_in)
-
-    def seconds(self) -> float:
-        """An estimate, for one core."""
-        return self.schedule.seconds + 0.1 + self.shape.n * 1e-6 + self.data.size * 2e-7
-
-    def memory(self) -> float:
-        """An estimate of the peak, in bytes."""
-        shape, columns = self.shape, int(self.data.shape[1])
-        matrices = 24 * min(shape.n + 4, MAX_COMPONENTS) * columns * (shape.width + 1)
-        chain = 24 * shape.n + matrices + 3000 * columns + 200 * self.schedule.sweeps
-        chain += self.data.nbytes * (shape.incomplete > 0) + 2 * shape.n
-        samples = 2 * min(SAMPLE_BYTES, 128 * (shape.n + matrices / 3))
-        clusters = 8 * self._expected_components() * columns**2
-        return 6 * self.data.nbytes + 60 * shape.n + 2 * self.schedule.chains * chain + samples + clusters
+        return schedule(self.shape, self.expected_components, self.chains, self.sweeps, self.burn_in)
 
     def fit(self, seed: int, level: float) -> Fit:
         progress = Progress()
@@ -155,8 +141,9 @@ class Mixture:
         chains = work.map(chain, range(self.schedule.chains))
         return run_chains(chains, shape, self.schedule, prepared.is_crowded, progress)
 
-    def _expected_components(self) -> float:
-        """A guess for costing: the usual number, or more if the process was set to favour more."""
+    @lazy
+    def expected_components(self) -> float:
+        """A guess: the usual number, or more if the process was set to favour more."""
         n = self.shape.n
         favoured = expected_clusters(n, 0.5 if self.alpha is None else self.alpha, self.discount)
         return min(n, MAX_COMPONENTS, max(USUAL_COMPONENTS, round(favoured)))

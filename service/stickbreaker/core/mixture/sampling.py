@@ -16,7 +16,7 @@ from stickbreaker.core.mixture.sweep import COUNT, LOG_LIKELIHOOD
 
 COMFORTABLE = 1.05  # runs that cost little go on until R-hat is this low, not just low enough
 MOST_REFINEMENT = 6
-LITTLE_SECONDS = 0.25
+LITTLE_EFFORT = 2.5e8
 
 
 @dataclass(frozen=True)
@@ -70,14 +70,14 @@ def run_chains(
     components = max(len(chain.slots) for chain in chains)
     each = -(-shape.samples(components) // len(chains))
     kept = work.map(
-        partial(keep, schedule.sweeps_with(len(chains) * shape.sweep_seconds(components)), each), chains
+        partial(keep, schedule.sweeps_with(len(chains) * shape.sweep_effort(components)), each), chains
     )
     while True:
         traces = np.array([trace for trace, _ in kept])
         diagnostics = diagnose(traces[..., LOG_LIKELIHOOD], traces[..., COUNT])
         sweeps = diagnostics.sweeps
-        doubled = 2 * sweeps * len(chains) * shape.sweep_seconds(traces[..., COUNT].mean())
-        content = diagnostics.r_hat <= COMFORTABLE if doubled < LITTLE_SECONDS else diagnostics.converged
+        doubled = 2 * sweeps * len(chains) * shape.sweep_effort(traces[..., COUNT].mean())
+        content = diagnostics.r_hat <= COMFORTABLE if doubled < LITTLE_EFFORT else diagnostics.converged
         if content or doubled > schedule.patience:
             samples = [sample for _, taken in kept for sample in taken]
             return Run(samples, traces, diagnostics, chains[0].state.rows.observed)

@@ -1,20 +1,23 @@
-"""How much to sample and what it will cost, both judged from the data's shape and never from a clock."""
+"""How much to sample, judged from the data's shape and never from a clock.
+
+Effort is a count of arithmetic, by the formulas here. They decide what a seed gives, so they are part of the
+method and are not retuned for a machine.
+"""
 
 import math
 from dataclasses import dataclass, replace
 
-NANOSECOND = 1e-9
-STRIDE_SECONDS = 0.05  # the estimated length of one compiled call, which cannot be interrupted
+STRIDE_EFFORT = 5e7  # that of one compiled call, which cannot be interrupted
 FEWEST_SWEEPS, MOST_SWEEPS, ROW_VISITS = 32, 500, 1_000_000  # by default, for each chain
-BRISK_SECONDS, LONG_SECONDS = 1.5, 30.0  # dear sweeps are cut to fit the first, and then the second
+BRISK_EFFORT, LONG_EFFORT = 1.5e9, 3e10  # dear sweeps are cut to fit the first, and then the second
 ANNEALING_STEPS, ANNEALING_SWEEPS = 10, 8
-PATIENCE_SECONDS = 5.0  # what is spent on chains that disagree, unless the first round took more
+PATIENCE_EFFORT = 5e9  # what is spent on chains that disagree, unless the first round took more
 SAMPLES, FEWEST_SAMPLES, SAMPLE_BYTES = 128, 8, 96 * 2**20
 
 
-def density_seconds(blocks: int, width: int) -> float:
+def density_effort(blocks: int, width: int) -> float:
     """For one row under one Gaussian, within a tile."""
-    return NANOSECOND * (5 + 0.1 * blocks * (width * (width + 3) / 2 + 3))
+    return 5 + 0.1 * blocks * (width * (width + 3) / 2 + 3)
 
 
 def split_merges(n: int, components: float) -> int:
@@ -42,15 +45,13 @@ class Shape:
         """Whether rows are so few, for their length, that a drawn Gaussian would cling to its own."""
         return self.n < 12 * self.entries
 
-    def sweep_seconds(self, components: float) -> float:
+    def sweep_effort(self, components: float) -> float:
         entries = self.entries + 3 * self.blocks
-        density = (
-            NANOSECOND * (15 + 0.4 * entries) if self.collapsed else density_seconds(self.blocks, self.width)
-        )
+        density = 15 + 0.4 * entries if self.collapsed else density_effort(self.blocks, self.width)
         split = split_merges(self.n, components) / 4 * (80 + 3 * entries) / max(components, 1)
         imputation = self.incomplete * (1 + components / 4) * (60 + 4 * entries)
-        row = NANOSECOND * (30 + entries + split + imputation) + (components + 1) * density
-        return self.n * row + NANOSECOND * (components + 8) * (400 + entries * (15 + self.width))
+        row = 30 + entries + split + imputation + (components + 1) * density
+        return self.n * row + (components + 8) * (400 + entries * (15 + self.width))
 
     def warm_up(self) -> list[tuple[int, int]]:
         """The rows and sweeps of each stage before the burn-in."""
@@ -74,12 +75,12 @@ class Schedule:
     chains: int
     burn_in: int
     sweeps: int
-    patience: float  # in estimated seconds
-    seconds: float  # of the longest run, with the expected number of components
+    patience: float
+    effort: float  # of the longest run, with the expected number of components
 
-    def sweeps_with(self, seconds_each: float) -> int:
-        """A default is cut where the burn-in found so many components that it would far pass the estimate."""
-        affordable = max(FEWEST_SWEEPS, int(self.seconds / seconds_each))
+    def sweeps_with(self, effort_each: float) -> int:
+        """A default is cut where the burn-in found so many components that it would far pass `effort`."""
+        affordable = max(FEWEST_SWEEPS, int(self.effort / effort_each))
         return min(self.sweeps, affordable) if self.patience else self.sweeps
 
 
@@ -88,18 +89,18 @@ def schedule(
 ) -> Schedule:
     """Fill in what the caller left out. More rows need fewer sweeps, since each sweep says more."""
     chains = chains or (4 if shape.n <= 10_000 else 2)
-    each = chains * shape.sweep_seconds(components)
-    affordable = min(max(150, int(BRISK_SECONDS / each)), int(LONG_SECONDS / each))
+    each = chains * shape.sweep_effort(components)
+    affordable = min(max(150, int(BRISK_EFFORT / each)), int(LONG_EFFORT / each))
     usual = max(FEWEST_SWEEPS, min(MOST_SWEEPS, ROW_VISITS // shape.n, affordable))
     if burn_in is None:
         burn_in = usual // (2 if len(shape.warm_up()) == 1 else 4)  # subsamples have done the rest
     first = (sweeps or usual) * each
-    patience = 0 if sweeps else min(16 * first, max(PATIENCE_SECONDS, min(2 * first, LONG_SECONDS)))
+    patience = 0 if sweeps else min(16 * first, max(PATIENCE_EFFORT, min(2 * first, LONG_EFFORT)))
     warm_up = math.fsum(
-        (1 + count) * shape.of_rows(n).sweep_seconds(components) for n, count in shape.warm_up()
+        (1 + count) * shape.of_rows(n).sweep_effort(components) for n, count in shape.warm_up()
     )
     warm_up += (
-        ANNEALING_STEPS * ANNEALING_SWEEPS * shape.of_rows(shape.warm_up()[0][0]).sweep_seconds(components)
+        ANNEALING_STEPS * ANNEALING_SWEEPS * shape.of_rows(shape.warm_up()[0][0]).sweep_effort(components)
     )
-    seconds = chains * warm_up + burn_in * each + 1.2 * max(first, patience)
-    return Schedule(chains, burn_in, sweeps or usual, patience, seconds)
+    effort = chains * warm_up + burn_in * each + 1.2 * max(first, patience)
+    return Schedule(chains, burn_in, sweeps or usual, patience, effort)

@@ -15,7 +15,7 @@ from stickbreaker.core.mixture.blocks import draw_normal
 from stickbreaker.core.mixture.gibbs import NEGLIGIBLE
 from stickbreaker.core.mixture.model import NEW, Model, Tails, Terms
 from stickbreaker.core.mixture.preparation import LARGEST
-from stickbreaker.core.mixture.schedule import NANOSECOND, STRIDE_SECONDS, density_seconds
+from stickbreaker.core.mixture.schedule import STRIDE_EFFORT, density_effort
 from stickbreaker.core.mixture.state import TILE
 from stickbreaker.core.mixture.tiles import load_tile, log_gaussians, log_students
 from stickbreaker.core.streams import stream
@@ -43,7 +43,7 @@ def score(model: Model, data: Matrix, level: float) -> Scores:
     values = model.units.standardise(data)
     logs, shares = np.empty((3, len(data))), np.empty((len(data), model.n_clusters + 1))
     tails = np.ones(len(data))
-    for present, rows in _patterns(data):
+    for present, rows in patterns(data):
         terms = model.terms if present.all() else model.terms.marginal(present)
         found, shares[rows] = _evaluate(terms, values[rows].compress(present, 1), level)
         logs[:, rows] = found - xlogy(1, model.units.spread[present]).sum()
@@ -55,31 +55,23 @@ def score(model: Model, data: Matrix, level: float) -> Scores:
     return Scores(logs[0], logs[1], logs[2], tails, labels, shares[:, :-1].copy(), shares[:, -1].copy())
 
 
-def scoring_seconds(model: Model, data: Matrix) -> float:
-    """An estimate, for one core. Each pattern of missing cells needs its own marginal law and tails."""
-    terms, incomplete = model.terms, np.isnan(data).any(axis=1)
-    n_patterns = len(np.unique(_pattern_keys(data[incomplete])))
-    marginal: float = 1e-3 + 1e-9 * terms.whiteners.size * (10 + terms.means.shape[2])
-    return (len(data) + n_patterns * PATTERN_SIMULATIONS) * row_seconds(terms) + n_patterns * marginal
-
-
-def _pattern_keys(data: Matrix) -> NDArray[np.void]:
+def pattern_keys(data: Matrix) -> NDArray[np.void]:
     packed = np.packbits(np.isnan(data), axis=1)
     return packed.view(f"V{packed.shape[1]}")[:, 0]
 
 
-def _patterns(data: Matrix) -> list[tuple[Flags, Ints]]:
+def patterns(data: Matrix) -> list[tuple[Flags, Ints]]:
     """Each distinct set of present columns, with the rows that have it."""
     present = ~np.isnan(data)
     if present.all():
         return [(present[0], np.arange(len(data)))]
-    _, which, counts = np.unique(_pattern_keys(data), return_inverse=True, return_counts=True)
+    _, which, counts = np.unique(pattern_keys(data), return_inverse=True, return_counts=True)
     return [(present[rows[0]], rows) for rows in np.split(np.argsort(which), np.cumsum(counts)[:-1])]
 
 
-def row_seconds(terms: Terms) -> float:
+def row_effort(terms: Terms) -> float:
     _, blocks, width = terms.means.shape
-    return len(terms.weights) * density_seconds(blocks, width) + len(terms.dfs) * (30 + int(blocks)) * 1e-9
+    return len(terms.weights) * density_effort(blocks, width) + len(terms.dfs) * (30 + int(blocks))
 
 
 def simulate_tails(terms: Terms, simulations: int) -> Tails:
@@ -107,12 +99,12 @@ def _evaluate(terms: Terms, values: Matrix, level: float) -> tuple[Matrix, Matri
     ends, log_factors = np.flatnonzero(terms.clusters == NEW) + 1, terms.log_factors()
     logs, shares = np.empty((3, n)), np.zeros((n, terms.clusters.max() + 2))
     outside = int((1 - level) / 2 * len(ends))  # draws left out at each end
-    piece = TILE * (1 + int(STRIDE_SECONDS / 4 / row_seconds(terms) / TILE))
+    piece = TILE * (1 + int(STRIDE_EFFORT / 4 / row_effort(terms) / TILE))
 
     def evaluate(start: int) -> None:
         rows = slice(start, start + piece)
         by_draw = np.empty((len(points[rows]), len(ends)))
-        work.count(Operation.ARITHMETIC, len(by_draw) * row_seconds(terms) / NANOSECOND)
+        work.count(Operation.ARITHMETIC, len(by_draw) * row_effort(terms))
         spare = (
             np.zeros((blocks, width, TILE)),
             np.zeros((6, TILE)),

@@ -20,18 +20,16 @@ from stickbreaker.formats.csv.spelling import (
     quoted,
 )
 from stickbreaker.formats.csv.table import read_table
-from stickbreaker.schemas.files import FileForm
-from stickbreaker.schemas.model import check_limit
-from stickbreaker.settings import Limits
+from stickbreaker.limits import Limits, check_limit
 
 
 class Reader:
     """Ask for each column by its form field. Columns that the caller named are never picked for another."""
 
-    def __init__(self, form: FileForm, wanted: list[str | None], limits: Limits) -> None:
+    def __init__(self, form: Any, wanted: list[str | None], limits: Limits) -> None:
         names = [name for name in wanted if name]
         self._mark = MARKS[form.decimal] if form.decimal else None
-        self.table = read_table(form.file, Hints(names, form.header, self._mark), limits)
+        self.table = read_table(form.file.content, Hints(names, form.header, self._mark), limits)
         self.caveats: list[Caveat] = []
         self._limits = limits
         self._named = {column for name in names for column in self._matching(name)}

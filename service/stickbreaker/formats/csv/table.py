@@ -18,8 +18,7 @@ from stickbreaker.formats.csv.layout import Layout, find_layout
 from stickbreaker.formats.csv.separators import NO_SEPARATOR, Hints
 from stickbreaker.formats.csv.spelling import as_typed, quoted
 from stickbreaker.formats.json_in import BOM
-from stickbreaker.schemas.model import check_limit
-from stickbreaker.settings import Limits
+from stickbreaker.limits import Limits, check_limit
 
 MOST_COLUMNS = 4096
 MOST_ODD_BLANKS = 50_000

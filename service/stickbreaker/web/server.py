@@ -1,6 +1,5 @@
 """Running the application: its processes, and how they start and stop."""
 
-import importlib
 import logging
 import os
 import sys
@@ -10,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import uvicorn
 from uvicorn.supervisors import Multiprocess
 
-from stickbreaker.settings import Settings
 from stickbreaker.web.logs import log_config
+from stickbreaker.web.settings import Settings
 
 if TYPE_CHECKING:
     from fastapi import FastAPI
@@ -21,8 +20,6 @@ def serve(settings: Settings) -> None:
     # Jobs have their own threads. These libraries would each start one for every core of the host.
     os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS=str(settings.limits.threads))
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # its own pool keeps what it has freed
-    if sys.stderr.isatty():
-        print("Loading kernels. The first start compiles them, in about half a minute.", file=sys.stderr)
     options: dict[str, Any] = {
         "app": f"{__name__}:{worker.__name__}",
         "factory": True,
@@ -41,7 +38,9 @@ def serve(settings: Settings) -> None:
         "timeout_worker_healthcheck": 60,
     }
     # Compile once, and before Uvicorn takes the signals, which it heeds only when it has started.
-    importlib.import_module("stickbreaker.app")
+    from stickbreaker.web.app import compile_everything
+
+    compile_everything()
     if settings.workers == 1:
         uvicorn.run(**options)
         return
@@ -70,7 +69,7 @@ class _Supervisor(Multiprocess):
 
 def worker() -> "FastAPI":
     """Build one worker process's application, and tune its interpreter."""
-    from stickbreaker.app import create_app
+    from stickbreaker.web.app import create_app
     from stickbreaker.web.connections import Connection
     from stickbreaker.web.memory import manage_memory
 

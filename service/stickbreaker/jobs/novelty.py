@@ -1,20 +1,26 @@
 """The number of tables: a priori, and as a forecast of unseen kinds."""
 
+from functools import partial
 from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field, PlainValidator, model_validator
 
-from stickbreaker.core import arrays
+from stickbreaker.core import arrays, count_laws
 from stickbreaker.core.abundances import Abundances, abundances_of
+from stickbreaker.core.cluster_counts import Room, alpha_for, mean_new, room_after, variance_new
 from stickbreaker.core.errors import InputError
-from stickbreaker.core.novelty.discovery import Method
+from stickbreaker.core.lazy import lazy
+from stickbreaker.core.novelty.discovery import Method, learn
 from stickbreaker.core.values import frequencies
+from stickbreaker.jobs.job import job
+from stickbreaker.jobs.tables import CountColumn, FileForm, FileReply, Upload
+from stickbreaker.plots import novelty as plots
 from stickbreaker.schemas.arrays import LARGEST_EXACT, to_counts
 from stickbreaker.schemas.fields import (
+    LARGEST_ALPHA,
     WHOLE,
     Alpha,
-    DataWarning,
     Discount,
     Level,
     Long,
@@ -22,11 +28,19 @@ from stickbreaker.schemas.fields import (
     check_alpha,
     whole,
 )
-from stickbreaker.schemas.files import CountColumn, FileForm, FileReply
-from stickbreaker.schemas.model import Reply, Request, example, limited
 from stickbreaker.schemas.parts import Observed
+from stickbreaker.schemas.requests import Request, example, limited
+from stickbreaker.schemas.results import (
+    DataWarning,
+    FloatArray,
+    IntArray,
+    Reply,
+    Result,
+    warnings_of,
+)
 
 LONGEST_HORIZON = 10**12
+EXACT_UP_TO = 100_000  # customers, for the law of the table count
 
 
 class ClustersRequest(Request):
@@ -47,6 +61,17 @@ class ClustersRequest(Request):
             raise InputError("alpha", "Give `alpha` or `expected_clusters`.")
         return self
 
+    @lazy
+    def chosen_alpha(self) -> float:
+        if self.alpha is not None:
+            return self.alpha
+        return alpha_for(self.n, self.expected_clusters or 0, self.discount, LARGEST_ALPHA)
+
+    @lazy
+    def room(self) -> Room:
+        """After the first customer is seated."""
+        return room_after(1, 1, self.chosen_alpha, self.discount)
+
 
 class ClustersReply(Reply):
     alpha: float
@@ -55,8 +80,34 @@ class ClustersReply(Reply):
     variance: float
     lower: Long
     upper: Long
-    support: list[int] | None = Field(description="Null for n above 100,000.")
-    probabilities: list[float] | None
+    support: IntArray | None = Field(description="Null for n above 100,000.")
+    probabilities: FloatArray | None
+
+
+@job("/prior/clusters", "prior", ClustersRequest, ClustersReply)
+def prior_clusters(request: ClustersRequest) -> ClustersReply:
+    """Give the law of the number of clusters, or the alpha that has a wanted mean.
+
+    The law is listed exactly for n up to 100,000. Above that the interval is approximate, and the mean
+    and variance stay exact.
+    """
+    n, room, listed = request.n, request.room, None
+    if n <= EXACT_UP_TO:
+        law = count_laws.exact_law(room, n - 1)
+        ends, listed = law.interval(request.level), law.trimmed()
+    else:
+        ends = count_laws.interval([room], np.ones(1), n - 1, request.level)
+    reply = ClustersReply(
+        alpha=request.chosen_alpha,
+        discount=request.discount,
+        mean=1 + mean_new(room, n - 1.0),
+        variance=variance_new(room, n - 1.0),
+        lower=1 + ends[0],
+        upper=1 + ends[1],
+        support=None if listed is None else 1 + listed.support,
+        probabilities=None if listed is None else listed.probabilities,
+    )
+    return reply.drawn_by(partial(plots.table_count, n, room, reply.fields(), request.level))
 
 
 class HistogramBar(Request):
@@ -133,6 +184,11 @@ class NoveltyRequest(NoveltyOptions, Observed):
 
     histogram: Histogram | None = None
 
+    @property
+    def horizons(self) -> list[int]:
+        return [min(self.abundances.n, LONGEST_HORIZON)] if self.future is None else self.future
+
+    @lazy
     def abundances(self) -> Abundances:
         self.at_most_one("observations", "histogram")
         self.at_most_one("counts", "histogram")
@@ -147,7 +203,7 @@ class NoveltyRequest(NoveltyOptions, Observed):
         return data
 
 
-class Forecast(Reply):
+class Forecast(Result):
     future: Long
     expected_new: float
     lower: Long
@@ -167,6 +223,30 @@ class NoveltyReply(Reply):
     warnings: list[DataWarning]
 
 
+@job("/predict/novelty", "learning", NoveltyRequest, NoveltyReply)
+def predict_novelty(request: NoveltyRequest) -> NoveltyReply:
+    """Forecast how many kinds not yet seen the next observations will bring.
+
+    The default method averages over power laws, finite populations and the shapes between them. With
+    `pitman_yor`, an omitted `alpha` or `discount` is fitted by maximum likelihood, and the intervals carry
+    its uncertainty. There is no seed: the reply is fixed.
+    """
+    data, method = request.abundances, request.chosen_method()
+    discovery = learn(data, method, request.alpha, request.discount)
+    forecasts = [discovery.forecaster.forecast(future, request.level) for future in request.horizons]
+    return NoveltyReply(
+        n=data.n,
+        kinds=data.k,
+        method=method,
+        alpha=discovery.alpha,
+        discount=discovery.discount,
+        log_likelihood=data.log_likelihood(discovery.alpha, discovery.discount),
+        new_probability=discovery.forecaster.new_probability(),
+        forecasts=[Forecast(**vars(forecast)) for forecast in forecasts],
+        warnings=warnings_of(discovery.caveats(request.horizons)),
+    ).drawn_by(partial(plots.discovery_curve, discovery, forecasts, request.level))
+
+
 class NoveltyForm(NoveltyOptions, FileForm):
     column: Name | None = Field(default=None, description="The kinds. Needed if there are several columns.")
     count_column: CountColumn = None
@@ -174,3 +254,16 @@ class NoveltyForm(NoveltyOptions, FileForm):
 
 class NoveltyFileReply(FileReply, NoveltyReply):
     pass
+
+
+@predict_novelty.from_table(NoveltyForm, NoveltyFileReply)
+def read_predict_novelty(form: NoveltyForm, upload: Upload) -> NoveltyRequest:
+    """Forecast the unseen kinds of a file's column.
+
+    Kinds are text, exactly as typed but for outer spaces and Unicode normalisation.
+    """
+    file = upload.read(form.column, form.count_column)
+    codes, _ = file.labels("column", form.column)
+    counts = file.counts("count_column", form.count_column)
+    kept = file.skip((codes < 0) | np.isnan(counts))
+    return upload.request(NoveltyRequest, counts=np.bincount(codes[kept], counts[kept]))

@@ -8,15 +8,15 @@ import numpy as np
 from stickbreaker.core.arrays import Flags, Floats, Ints
 from stickbreaker.core.errors import Caveat, InputError
 from stickbreaker.core.summary import mean_and_std
-from stickbreaker.schemas.statistics import StatisticsForm
 
 if TYPE_CHECKING:
     from stickbreaker.formats.csv.reader import Reader
+    from stickbreaker.jobs.statistics import StatisticsForm
 
 _PER_ROW = ("unit_column", "weight_column", "denominator_column", "covariate_column")
 
 
-def named_columns(form: StatisticsForm) -> list[str | None]:
+def named_columns(form: "StatisticsForm") -> list[str | None]:
     return [getattr(form, field) for field in ("column", "count_column", "edge_column", *_PER_ROW)]
 
 
@@ -29,7 +29,7 @@ class SampleColumns:
     cumulative: bool
 
     @classmethod
-    def read(cls, file: "Reader", form: StatisticsForm) -> "SampleColumns":
+    def read(cls, file: "Reader", form: "StatisticsForm") -> "SampleColumns":
         if form.edge_column is not None:
             for field in ("column", *_PER_ROW):
                 if getattr(form, field) is not None:

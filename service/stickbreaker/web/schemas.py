@@ -2,22 +2,20 @@
 
 from typing import Literal
 
-from pydantic import Field
-
-from stickbreaker.schemas.model import Reply
+from pydantic import BaseModel, Field
 
 
-class Health(Reply):
+class Health(BaseModel):
     status: Literal["ok"]
     version: str
 
 
-class FieldError(Reply):
+class FieldError(BaseModel):
     pointer: str = Field(description="A JSON pointer into the request, such as #/base/std.")
     detail: str = Field(description="What to change.")
 
 
-class Problem(Reply):
+class Problem(BaseModel):
     """An error, after RFC 9457."""
 
     type: str

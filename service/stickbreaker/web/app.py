@@ -1,7 +1,5 @@
 """Wiring: from settings to an application."""
 
-import importlib
-import pkgutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cache
@@ -11,15 +9,17 @@ from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 
-from stickbreaker import __version__, routes
-from stickbreaker.playground import add_playground
-from stickbreaker.settings import Settings
+from stickbreaker import __version__
+from stickbreaker.core.compiled import compile_all
+from stickbreaker.jobs import JOBS, load
 from stickbreaker.web import openapi
-from stickbreaker.web.jobs import Job
 from stickbreaker.web.metrics import Metrics
 from stickbreaker.web.observer import Observer
+from stickbreaker.web.playground import add_playground
 from stickbreaker.web.problems import on_http_error
+from stickbreaker.web.routes import add_job
 from stickbreaker.web.scheduler import Scheduler
+from stickbreaker.web.settings import Settings
 from stickbreaker.web.status import add_status_routes
 
 DESCRIPTION = """\
@@ -33,12 +33,12 @@ TAGS = {
     "service": "The service itself.",
 }
 
-# Importing the routes compiles every kernel, or loads it from the cache.
-JOBS: list[Job] = [
-    job
-    for module in pkgutil.iter_modules(routes.__path__)
-    for job in importlib.import_module(f"{routes.__name__}.{module.name}").jobs.jobs
-]
+
+def compile_everything() -> None:
+    """Import every job, and compile its kernels or load them."""
+    for name in JOBS:
+        load(name)
+    compile_all()
 
 
 @asynccontextmanager
@@ -69,8 +69,12 @@ def create_app(settings: Settings) -> FastAPI:
     app.state.scheduler = Scheduler(settings.limits, app.state.metrics)
     app.state.api_key = settings.api_key.get_secret_value().encode() if settings.api_key else None
 
-    for job in sorted(JOBS, key=lambda job: ([*TAGS, job.tag].index(job.tag), job.path)):
-        job.add_to(app)
+    compile_everything()
+    for job in map(load, JOBS):
+        add_job(app, job)
+    for job in sorted(map(load, JOBS), key=lambda job: job.path):
+        if job.table:
+            add_job(app, job, takes_table=True)
     add_status_routes(app)
     add_playground(app)
 

@@ -1,0 +1,159 @@
+"""What every result is built on. Each is a frozen dataclass, which also describes its reply in OpenAPI."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar, dataclass_transform, overload
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, GetPydanticSchema
+
+from stickbreaker.core.draws import Draws
+from stickbreaker.core.errors import Caveat
+from stickbreaker.formats import replies
+from stickbreaker.formats.json_out import dumps
+from stickbreaker.plots import canvas
+from stickbreaker.plots.canvas import Canvas, Picture
+from stickbreaker.schemas.arrays import ValueList
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Item = TypeVar("Item")
+
+ITEMS_SHOWN, LINE_LENGTH = 3, 100
+
+
+def sent_as(shape: Any) -> GetPydanticSchema:
+    """The type on the wire of something that Python holds in another."""
+    return GetPydanticSchema(lambda _, handler: handler.generate_schema(shape))
+
+
+FloatArray = Annotated[NDArray[np.floating[Any]], sent_as(list[float])]
+FloatMatrix = Annotated[NDArray[np.floating[Any]], sent_as(list[list[float]])]
+IntArray = Annotated[NDArray[np.integer[Any]], sent_as(list[int])]
+ValueArray = Annotated[NDArray[Any], sent_as(ValueList)]
+
+
+@dataclass_transform(eq_default=False, kw_only_default=True, frozen_default=True, field_specifiers=(Field,))
+class Result:
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True, kw_only=True, repr=False, eq=False)(cls)
+
+    @classmethod
+    def names(cls) -> list[str]:
+        return [field.name for field in fields(cls)]  # type: ignore[arg-type]
+
+    def __repr__(self) -> str:
+        shown = [f"{name}={_brief(getattr(self, name))}" for name in self.names()]
+        if sum(map(len, shown)) > LINE_LENGTH and isinstance(self, Reply):
+            return "{}(\n{})".format(type(self).__name__, "".join(f"    {each},\n" for each in shown))
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and self.to_json() == other.to_json()
+
+    def to_json(self) -> bytes:
+        """The same bytes as over HTTP."""
+        return dumps(self)
+
+
+def _brief(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    if isinstance(value, str):
+        return repr(value if len(value) <= LINE_LENGTH else f"{value[:LINE_LENGTH]}…")
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key!r}: {_brief(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, np.ndarray) and value.ndim > 1 and value.size > 10:
+        return f"<{len(value):,} by {value.shape[1]:,}>"
+    if isinstance(value, np.ndarray | Sequence):
+        is_flat = isinstance(value, np.ndarray) or (len(value) > 0 and isinstance(value[0], str))
+        most = 10 if is_flat and len(value) <= 10 else ITEMS_SHOWN
+        first = value[:most].tolist() if isinstance(value, np.ndarray) else value[:most]
+        return "[" + ", ".join(map(_brief, first)) + f", … {len(value):,} in all" * (len(value) > most) + "]"
+    if hasattr(value, "__dataclass_fields__") and not isinstance(value, Result):
+        shown = (f"{name}={_brief(item)}" for name, item in vars(value).items())
+        return f"{type(value).__name__}({', '.join(shown)})"
+    return repr(value)
+
+
+class Reply(Result):
+    """A job's whole answer."""
+
+    def drawn_by(self, picture: Picture, columns: Sequence[str] = ()) -> Self:
+        """`columns` names the data's columns, where the request did."""
+        vars(self).update(_picture=picture, _columns=list(columns))
+        return self
+
+    @property
+    def picture(self) -> Picture:
+        picture: Picture = vars(self)["_picture"]
+        return picture
+
+    def paint(self, surface: Canvas) -> None:
+        surface.columns = vars(self)["_columns"]
+        self.picture(surface)
+
+    def fields(self) -> dict[str, Any]:
+        """All but the draws."""
+        return {name: value for name, value in vars(self).items() if name[0] != "_" and name != "draws"}
+
+    @property
+    def _draws(self) -> Draws | None:
+        listed: DrawList[Any] | None = vars(self).get("draws")
+        return None if listed is None else listed.numbered
+
+    def to_json(self) -> bytes:
+        """The same bytes as over HTTP."""
+        return b"".join(piece for part in replies.as_json(self.fields(), self._draws) for piece in part)
+
+    def plot(self) -> "Figure":
+        """The same picture as over HTTP, as a Matplotlib figure that shows itself in a notebook."""
+        return canvas.figure_of(self.paint, self._draws)
+
+    def to_table(self) -> Any:
+        """An Arrow table: the draws, or the rows that were given with the answer for each."""
+        import pyarrow as pa
+
+        if draws := self._draws:
+            return pa.ipc.open_stream(
+                b"".join(piece for part in replies.as_arrow(draws) for piece in part)
+            ).read_all()
+        if "_table" not in vars(self):
+            raise TypeError(f"A {type(self).__name__} has no draws, and no answer for each row.")
+        return vars(self)["_table"]().as_arrow()
+
+
+@dataclass(frozen=True, repr=False)
+class DrawList(Sequence[Item]):
+    """Draws as a sequence, each one a view of its block's arrays."""
+
+    numbered: Draws
+    item: type[Item]
+
+    def __len__(self) -> int:
+        return self.numbered.count
+
+    @overload
+    def __getitem__(self, index: int) -> Item: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Item]: ...
+    def __getitem__(self, index: int | slice) -> Item | list[Item]:
+        if isinstance(index, slice):
+            return [self[each] for each in range(len(self))[index]]
+        return self.item(**self.numbered.draw(range(len(self))[index]))
+
+    def __repr__(self) -> str:
+        return _brief(self)
+
+
+class DataWarning(Result):
+    """Something that the data cannot support."""
+
+    code: str
+    message: str
+
+
+def warnings_of(caveats: Iterable[Caveat]) -> list[DataWarning]:
+    return [DataWarning(code=caveat.code, message=caveat.message) for caveat in caveats]

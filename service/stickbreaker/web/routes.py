@@ -1,0 +1,41 @@
+"""A job as a documented FastAPI route."""
+
+from collections.abc import Callable, Coroutine
+from typing import Any, cast
+
+from fastapi import FastAPI, Request, Response
+from fastapi.routing import APIRoute
+
+from stickbreaker.jobs.job import Job, described
+from stickbreaker.web.exchange import Exchange
+
+BINARY = {"schema": {"type": "string", "format": "binary"}}
+
+
+class JobRoute(APIRoute):
+    """FastAPI routes and documents the operation. Its exchange reads, validates and answers it."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        async def handler(request: Request) -> Response:
+            return cast(Response, self.endpoint)  # a response is any ASGI application
+
+        return handler
+
+
+def add_job(app: FastAPI, job: Job[Any, Any], *, takes_table: bool = False, is_listed: bool = True) -> None:
+    table = job.table if takes_table else None
+    summary, description = described(table.read if table else job.run)
+    app.router.add_api_route(
+        job.path + "/csv" * (takes_table and is_listed),
+        Exchange(job, table),
+        methods=["POST"],
+        name=job.name + "_csv" * takes_table,
+        summary=summary.removesuffix("."),
+        description=description or summary,
+        tags=["files" if table else job.tag],
+        include_in_schema=is_listed,
+        response_model=(table or job).reply,
+        response_description="The answer, in the format that `Accept` asks for.",
+        responses={200: {"content": dict.fromkeys(job.formats[1:], BINARY)}},
+        route_class_override=JobRoute,
+    )
