@@ -110,6 +110,13 @@ def test_a_lone_column_needs_no_name(api, spelling):
     assert without_source(reply) == api.job("/posterior/statistics", observations=VALUES, seed=1)
 
 
+@pytest.mark.parametrize("text", [*SPELLINGS.values(), *LONE_SPELLINGS.values()])
+def test_the_reported_dialect_gives_the_same_result(api, text):
+    reply = read(api, "/posterior/statistics", text, seed=1)
+    dialect = {name: value for name, value in reply["source"]["dialect"].items() if value is not None}
+    assert read(api, "/posterior/statistics", text, seed=1, **dialect) == reply
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [
@@ -123,7 +130,7 @@ def test_a_lone_column_needs_no_name(api, spelling):
         ("ms\n0,120\n1,95\n2,150\n", ["Line 2", "decimal"]),
         ("0\n120\n130\n125\n", ["Line 1", "header"]),
         ("region,2024\na,10\nb,11\n", ["Line 1", "'2024'"]),
-        ("name,ms\n\na,N/A\nb,2\nc,3\n", ["Line 3", "'N/A'"]),
+        ("name,ms\n\na,none\nb,2\nc,3\n", ["Line 3", "'none'"]),
         ("# name,ms\na,oops\nb,2\nc,3\n", ["Line 2", "'oops'"]),
         ('w,ms\n"Hello,1\nb,2\nc,3\n"Why,4\ne,5\n', ["Line 2", "quote"]),
         ('w\tms\na\t1\n"\t10\nthe\t20\n"\t4\ne\t5\n', ["Line 3", "quote"]),
@@ -132,10 +139,10 @@ def test_a_lone_column_needs_no_name(api, spelling):
         ("ms\n1\n2\noops\n3\n", ["Line 4", "'ms'", "'oops'"]),
         ("ms\noops\n1\n2\n3\n", ["line 2", "'oops'"]),
         ("a,ms\nx,oops\ny,1\nz,2\n", ["Line 2", "'oops'"]),
-        ('a,ms\n"two\nlines",1\n\n \ny,2\nz,12%\n', ["Line 7", "'12%'"]),
-        ("ms\n1\nNaN\n2\n", ["Line 3", "'NaN'"]),
+        ('a,ms\n"two\nlines",1\n\n \ny,2\nz,12%\n', ["Line 6", "'12%'"]),
+        ("ms\n1\ninf\n2\n", ["Line 3", "'inf'"]),
         ("ms\n1\n1e999\n", ["Line 3", "finite"]),
-        ('a,ms\n"two\nlines",1\nx,2\ny,3,4\nz,5\n', ["Line 5", "3 cells"]),
+        ('a,ms\n"two\nlines",1\nx,2\ny,3,4\nz,5\n', ["Line 4", "3 cells"]),
         ("a,ms\nx,1\ny,2\nTotal,3\n", ["Line 4", "totals"]),
         ("0\n" + "1.5\n2.5\n" * 6, ["Line 1", "header"]),
         ("a,b\n1.5,2\n3,4\n", ["column", "'a', 'b'"]),
@@ -164,11 +171,39 @@ def test_options_settle_what_is_ambiguous(api):
     assert mean("ms\n0,120\n1,90\n", decimal="point", level=".9") == 105
     assert mean('"x"\n"1" 101\n"2" 103\n') == 102
     assert mean("Report\nms\n1\n3\n", column="ms") == 2
+    assert mean('a,b\n"c\nd",7\narm,ms\nx,1\ny,3\n', skip_rows=2) == 2
+    assert mean("arm:ms\nx:1\ny:3\n", separator=":") == 2
+    assert mean("a,b\tms\nx,y\t1\nz,w\t3\n", separator="\t") == 2
+    assert mean("a;b,ms\nx;y,1\nz;w,3\n", separator="comma") == 2
+    assert mean("1,5\n2,5\n", separator="none") == 2
+    assert mean("ms\n1\n-999.0\nLost\n3\n", missing=["-999", "lost"]) == 2
+    assert mean("gr\xf6\xdfe\n1\n3\n".encode("cp1252"), encoding="windows-1252", column="gr\xf6\xdfe") == 2
+    assert mean("a\tms\r\nx\t1\r\ny\t3\r\n".encode("utf-16"), encoding="utf-16") == 2
+
+
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [
+        *(("encoding", each) for each in ("klingon", "zlib", "punycode", "a\0")),
+        *(("separator", each) for each in (";;", '"', "\xa7")),
+        ("skip_rows", -1),
+        ("sheet", "Data"),
+    ],
+)
+def test_a_bad_option_is_named(api, field, value):
+    assert api.problem(upload(api, "/posterior/statistics", CLEAN, **{field: value}))[0] == f"#/{field}"
 
 
 def test_missing_cells_are_skipped_with_a_warning(api):
     reply = read(api, "/posterior/statistics", "a,ms\nx,1.5\ny,\nz,NA\nw,2.5\n")
-    assert reply["source"] == {"columns": ["ms"], "rows": 2, "skipped_rows": 2}
+    dialect = {"separator": ",", "skip_rows": 0, "header": True, "decimal": "point", "encoding": "utf-8"}
+    assert reply["source"] == {
+        "columns": ["ms"],
+        "rows": 2,
+        "skipped_rows": 2,
+        "dialect": dialect | {"sheet": None},
+        "ignored_columns": [{"name": "a", "reason": "text"}],
+    }
     assert reply["warnings"][0]["code"] == "missing_skipped"
     assert "line 3" in reply["warnings"][0]["message"]
     assert read(api, "/posterior/statistics", 'ms\n1\n""\n\n2\n')["source"]["skipped_rows"] == 1
@@ -255,7 +290,7 @@ def fit(api):
     return api.job("/mixture/fit", data=VALUES, columns=["ms"], sweeps=20, seed=1)
 
 
-@pytest.mark.parametrize("spelling", SPELLINGS)
+@pytest.mark.parametrize("spelling", [each for each in SPELLINGS if each != "empty rows"])
 def test_each_spelling_gives_the_json_mixture(api, fit, spelling):
     reply = read(api, "/mixture/fit", SPELLINGS[spelling], sweeps=20, seed=1)
     assert reply["model"].pop("columns")[0].lower() == "ms"
@@ -265,6 +300,27 @@ def test_each_spelling_gives_the_json_mixture(api, fit, spelling):
     files = {"file": SPELLINGS[spelling].encode(), "model": json.dumps(fit)}
     scores = api.checked("/mixture/predict/csv", api.post("/mixture/predict/csv", files=files))
     assert without_source(scores) == api.job("/mixture/predict", model=fit["model"], data=VALUES)
+
+
+def test_empty_rows_keep_their_places_and_change_nothing_else(api, fit):
+    def among_blanks(values, blank):
+        pairs = zip(values[::2], values[1::2], strict=True)
+        return [each for new, old in pairs for each in (new, blank, blank, blank, old)]
+
+    reply = read(api, "/mixture/fit", SPELLINGS["empty rows"], sweeps=20, seed=1)
+    assert reply["warnings"].pop(0)["code"] == "blank_rows"
+    assert without_source(reply) == fit | {
+        "labels": among_blanks(fit["labels"], -1),
+        "label_probabilities": among_blanks(fit["label_probabilities"], 0),
+    }
+    files = {"file": SPELLINGS["empty rows"].encode(), "model": json.dumps(fit)}
+    scores = api.checked("/mixture/predict/csv", api.post("/mixture/predict/csv", files=files))
+    blanks = {"labels": -1, "tail_probability": 1, "probabilities": [0] * len(fit["clusters"])}
+    assert without_source(scores) == {
+        name: among_blanks(values, blanks.get(name, 0))
+        for name, values in api.job("/mixture/predict", model=fit["model"], data=VALUES).items()
+    }
+    assert (scores["source"]["rows"], scores["source"]["skipped_rows"]) == (12, 18)
 
 
 def test_a_mixture_keeps_missing_cells_and_matches_columns_by_name(api):
@@ -284,7 +340,7 @@ def test_a_mixture_keeps_missing_cells_and_matches_columns_by_name(api):
 
 
 def test_a_column_with_one_bad_number_is_never_left_out_of_a_fit(api):
-    assert "Line 3, column 'y'" in api.problem(upload(api, "/mixture/fit", "x,y\n1.5,2\n3,n/a\n4,5\n"))[1]
+    assert "Line 3, column 'y'" in api.problem(upload(api, "/mixture/fit", "x,y\n1.5,2\n3,oops\n4,5\n"))[1]
 
 
 def test_what_is_read_as_typed_but_looks_wrong_is_pointed_out(api):

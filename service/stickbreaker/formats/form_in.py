@@ -1,6 +1,6 @@
 """Reading a multipart form into the document that the same options would make in JSON."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from pydantic import BaseModel
 from python_multipart import FormParser
@@ -10,14 +10,10 @@ from python_multipart.multipart import parse_options_header
 from stickbreaker.core.errors import InputError
 from stickbreaker.formats.json_in import UnreadableError
 from stickbreaker.formats.options import option, shapes
+from stickbreaker.formats.tables import File
 
 MOST_FIELDS = 2000
 _ADVICE = "Send a multipart form with the file in `file`, as `curl -F file=@data.csv` does."
-
-
-class File(NamedTuple):
-    name: str
-    content: bytes
 
 
 def _parts(body: bytes, content_type: str) -> list[tuple[str, File]]:
@@ -51,11 +47,11 @@ def _parts(body: bytes, content_type: str) -> list[tuple[str, File]]:
 
 
 def parse(body: bytes, content_type: str, form: type[BaseModel]) -> dict[str, Any]:
-    """An empty field is omitted, as a browser sends one that was left blank."""
+    """An empty field is omitted, as a browser sends one that was left blank. A separator may be a tab."""
     document: dict[str, Any] = {}
     for name, part in _parts(body, content_type):
         repeats, kind = shapes(form).get(name, (False, "string"))
-        if kind != "binary" and not part.content.strip():
+        if kind != "binary" and not part.content.strip(b"\r\n" if name == "separator" else None):
             continue
         value = part if kind == "binary" else option(name, part.content, kind)
         if repeats:

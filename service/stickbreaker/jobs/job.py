@@ -107,7 +107,8 @@ class Call:
     def table(self, reply: Reply) -> Any:
         """The caller's rows with the answer for each."""
         assert self.job.per_row
-        return answer_table(self.job.per_row(self.request, reply), self.upload)
+        plain = self.upload.plain_reply if self.upload else reply
+        return answer_table(self.job.per_row(self.request, plain), self.upload)
 
     def parts(self, media_type: str, reply: Reply | None = None) -> Iterator[Part]:
         """The reply's bytes, lazily. The answer is computed at once, if it is needed and not given."""

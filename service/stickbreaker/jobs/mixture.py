@@ -15,7 +15,7 @@ from stickbreaker.core.mixture.reasons import reasons
 from stickbreaker.core.mixture.scoring import score
 from stickbreaker.core.summary import Summary
 from stickbreaker.core.values import Values
-from stickbreaker.formats.form_in import File
+from stickbreaker.formats.tables import File
 from stickbreaker.jobs.job import job
 from stickbreaker.jobs.tables import BINARY, FileForm, FileReply, RowAnswer, Upload
 from stickbreaker.plots import mixture as plots
@@ -260,12 +260,13 @@ class MixturePredictFileReply(FileReply, MixturePredictReply):
 def read_mixture_fit(form: MixtureFitForm, upload: Upload) -> MixtureFitRequest:
     """Cluster the rows of a file.
 
-    By default, on every column of numbers that is not a row number. A blank or NA cell is missing, and
-    its row is kept.
+    By default, on every column of numbers that is not a row number. A row with missing cells is kept. A
+    blank row takes no part, and gets the label -1.
     """
     file = upload.read(*form.columns or ())
     data = file.matrix("columns", form.columns)
-    names = file.source["columns"] if file.table.layout.header else None
+    names = file.source.columns if file.has_header else None
+    upload.answer_blank_rows(labels=-1, label_probabilities=0)
     return upload.request(MixtureFitRequest, data=data, columns=names)
 
 
@@ -274,6 +275,7 @@ def read_mixture_predict(form: MixturePredictForm, upload: Upload) -> MixturePre
     """Score the rows of a file against a fitted mixture.
 
     Columns are matched by name. A model that was fitted without names takes the columns of numbers in order.
+    A blank row gets the label -1, a tail probability of 1, and 0 for the rest.
     """
     if isinstance(form.model, File):
         model = MixtureModel.read(form.model.content, upload.limits)
@@ -281,4 +283,6 @@ def read_mixture_predict(form: MixturePredictForm, upload: Upload) -> MixturePre
         model = upload.request(_Given).model
     names = form.columns or model.columns
     data = upload.read(*names or ()).matrix("columns" if form.columns else "file", names)
+    zeros = dict.fromkeys(MixturePredictReply.names(), 0)
+    upload.answer_blank_rows(**zeros | {"labels": -1, "tail_probability": 1})
     return upload.request(MixturePredictRequest, model=model, data=data)

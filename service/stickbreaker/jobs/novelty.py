@@ -260,10 +260,12 @@ class NoveltyFileReply(FileReply, NoveltyReply):
 def read_predict_novelty(form: NoveltyForm, upload: Upload) -> NoveltyRequest:
     """Forecast the unseen kinds of a file's column.
 
-    Kinds are text, exactly as typed but for outer spaces and Unicode normalisation.
+    Kinds are text, exactly as typed but for outer spaces and Unicode normalisation. With only a
+    `count_column`, each row is a kind.
     """
     file = upload.read(form.column, form.count_column)
-    codes, _ = file.labels("column", form.column)
+    is_counts_alone = form.count_column and form.column is None and not file.has_free_column()
+    codes = np.arange(len(file.table)) if is_counts_alone else file.labels("column", form.column)[0]
     counts = file.counts("count_column", form.count_column)
     kept = file.skip((codes < 0) | np.isnan(counts))
     return upload.request(NoveltyRequest, counts=np.bincount(codes[kept], counts[kept]))

@@ -10,7 +10,7 @@ from stickbreaker.core.errors import Caveat, InputError
 from stickbreaker.core.summary import mean_and_std
 
 if TYPE_CHECKING:
-    from stickbreaker.formats.csv.reader import Reader
+    from stickbreaker.formats.tables.reader import Reader
     from stickbreaker.jobs.statistics import StatisticsForm
 
 _PER_ROW = ("unit_column", "weight_column", "denominator_column", "covariate_column")
@@ -76,7 +76,7 @@ class SampleColumns:
         ):
             if is_bad.any():
                 raise InputError(
-                    field, f"Line {self.file.table.line_of(int(rows[is_bad.argmax() + 1]))} {advice}"
+                    field, f"{self.file.table.place_of(int(rows[is_bad.argmax() + 1]))} {advice}"
                 )
         if np.isfinite(edges[-1]):  # nothing lies beyond the last edge
             counts = np.append(counts, counts[-1] * self.cumulative)

@@ -14,7 +14,7 @@ from stickbreaker.core.functionals.comparison import compare
 from stickbreaker.core.functionals.estimate import Simulator
 from stickbreaker.core.lazy import lazy
 from stickbreaker.core.summary import Summary
-from stickbreaker.formats.csv.spelling import as_typed, key_of, listed
+from stickbreaker.formats.tables.spelling import alike, as_typed, listed
 from stickbreaker.jobs.job import job
 from stickbreaker.jobs.sample_columns import SampleColumns, named_columns
 from stickbreaker.jobs.tables import CountColumn, FileForm, FileReply, Upload
@@ -234,8 +234,8 @@ def read_posterior_compare(form: CompareForm, upload: Upload) -> CompareRequest:
     check_limit(upload.limits, "max_items", len(names), "sample_column", " samples")
     if len(names) < 2:
         raise InputError("sample_column", "This column names only one sample. A comparison needs two.")
-    if len({key_of(name).strip(".") for name in names.to_pylist()}) < len(names):
-        message = f"Some of these samples differ only in case or punctuation: {listed(names.to_pylist())}."
+    if similar := alike(names.to_pylist()):
+        message = f"These samples have nearly the same names, and were kept apart: {listed(similar)}."
         file.caveats.append(Caveat("similar_names", message))
     samples = []
     for code, name in sorted(enumerate(names.to_pylist()), key=lambda pair: pair[1]):

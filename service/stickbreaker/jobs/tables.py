@@ -1,52 +1,61 @@
 """What turns a form with a table into the request of the same job, and its answer into the table's."""
 
-import io
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
+import numpy as np
 from pydantic import Field, PlainValidator, WithJsonSchema
 
-from stickbreaker.core.arrays import Matrix
+from stickbreaker.core.arrays import Flags, Matrix
 from stickbreaker.core.errors import InputError
 from stickbreaker.core.values import Values
-from stickbreaker.formats.form_in import File
+from stickbreaker.formats.tables import File, Frame, Options, Source
 from stickbreaker.limits import Limits
-from stickbreaker.schemas.fields import Name
-from stickbreaker.schemas.requests import Model, Request, validate
+from stickbreaker.schemas.fields import WHOLE, Name, whole
+from stickbreaker.schemas.requests import Model, Request, limited, validate
 from stickbreaker.schemas.results import Reply, Result, warnings_of
 
 if TYPE_CHECKING:
-    from stickbreaker.formats.csv.reader import Reader
+    from stickbreaker.formats.tables.reader import Reader
+    from stickbreaker.formats.tables.writing import AnswerTable
+
+MOST_SKIPPED_ROWS = 1_000_000
 
 
 def _to_table(given: Any) -> Any:
     """A file; or from Python, anything with Arrow's stream interface."""
-    if isinstance(given, File) or hasattr(given, "__arrow_c_stream__"):
+    if isinstance(given, File | Frame):
         return given
     raise InputError("", "Give a file, or a data frame.")
 
 
 BINARY = WithJsonSchema({"type": "string", "format": "binary"})
 CountColumn = Annotated[Name | None, Field(description="A column that says how often each row occurred.")]
+SkipRows = Annotated[
+    int,
+    whole(ge=0, le=MOST_SKIPPED_ROWS, description="Lines above the table. Found out if omitted."),
+    WHOLE,
+]
 
 
 class FileForm(Request):
     file: Annotated[Any, PlainValidator(_to_table), BINARY] = Field(
-        description="A CSV file in UTF-8, separated by commas, semicolons or tabs."
+        description="CSV; or by its name's extension Parquet, Arrow, xlsx, JSON Lines, or any of them as .gz."
     )
+    separator: Name | None = Field(
+        default=None,
+        description="One character, or comma, semicolon, tab, bar, space or none. Found out if omitted.",
+    )
+    skip_rows: SkipRows | None = None
     header: bool | None = Field(default=None, description="Whether it has a header. Found out if omitted.")
     decimal: Literal["point", "comma"] | None = Field(
         default=None, description="The decimal mark. Found out if omitted."
     )
-
-
-class Source(Result):
-    """What was read from the file."""
-
-    columns: list[str]
-    rows: int = Field(description="Rows that were used.")
-    skipped_rows: int = Field(description="Rows left out for a missing cell. Empty rows count as neither.")
+    encoding: Name | None = Field(default=None, description="Such as windows-1252. UTF-8 if omitted.")
+    sheet: Name | None = Field(default=None, description="A workbook's sheet. The first if omitted.")
+    missing: Annotated[list[Name], limited("max_items")] | None = Field(
+        default=None, description="More words that mean a missing cell."
+    )
 
 
 class FileReply(Result):
@@ -59,13 +68,21 @@ class Upload:
     document: dict[str, Any]  # the form's fields as they were sent
     limits: Limits
     reader: "Reader" = field(init=False)
+    plain_reply: Reply = field(init=False)  # the job's own, which knows nothing of blank rows
+    _for_blank_rows: dict[str, float] = field(default_factory=dict)
 
     def read(self, *wanted: str | None) -> "Reader":
         """Open the table. `wanted` has the column names that the caller gave."""
-        from stickbreaker.formats.csv.reader import Reader  # Arrow is slow to import
+        from stickbreaker.formats.tables.reader import Reader  # Arrow is slow to import
 
-        self.reader = Reader(self.form, list(wanted), self.limits)
+        options = Options(**{each.name: getattr(self.form, each.name) for each in fields(Options)})
+        self.reader = Reader(self.form.file, options, wanted, self.limits)
         return self.reader
+
+    def answer_blank_rows(self, **values: float) -> None:
+        """Name the reply's fields that have an entry for each row, with what a blank row gets in each."""
+        self._for_blank_rows = values
+        self.reader.report_blank_rows()
 
     def request(self, model: type[Model], /, **data: Any) -> Model:
         """The job's request: the form's options, with the table's data."""
@@ -74,10 +91,20 @@ class Upload:
         return validate(model, options | data, self.limits)
 
     def with_source(self, reply: Reply, file_reply: type[Reply]) -> Reply:
-        fields, source = reply.fields(), Source(**self.reader.source)
-        if "warnings" in fields:
-            fields["warnings"] = warnings_of(self.reader.caveats) + fields["warnings"]
-        return file_reply(**fields, source=source).drawn_by(reply.picture, source.columns)  # type: ignore[call-arg]
+        self.plain_reply, answer, source = reply, reply.fields(), self.reader.source
+        if "warnings" in answer:
+            answer["warnings"] = warnings_of(self.reader.caveats) + answer["warnings"]
+        for name, value in self._for_blank_rows.items():
+            answer[name] = _among_blanks(answer[name], self.reader.is_blank, value)
+        return file_reply(**answer, source=source).drawn_by(reply.picture, source.columns)  # type: ignore[call-arg]
+
+
+def _among_blanks(values: Values, is_blank: Flags, for_blank: Any) -> Values:
+    if not is_blank.any():
+        return values
+    spread = np.full((len(is_blank), *values.shape[1:]), for_blank, values.dtype)
+    spread[~is_blank] = values
+    return spread
 
 
 class RowAnswer(NamedTuple):
@@ -88,29 +115,14 @@ class RowAnswer(NamedTuple):
     added: dict[str, Values]
 
 
-@dataclass(frozen=True)
-class AnswerTable:
-    table: Any
+def answer_table(answer: RowAnswer, upload: Upload | None) -> "AnswerTable":
+    """A blank row gets the label -1, and empty cells beside it."""
+    from stickbreaker.formats.tables.writing import AnswerTable
 
-    def as_arrow(self) -> Any:
-        return self.table
-
-    def as_arrow_stream(self) -> Iterator[bytes]:
-        import pyarrow as pa
-
-        with pa.ipc.new_stream(sink := io.BytesIO(), self.table.schema) as writer:
-            writer.write_table(self.table)
-        yield sink.getvalue()
-
-    def as_csv(self) -> Iterator[bytes]:
-        from pyarrow import csv
-
-        csv.write_csv(self.table, sink := io.BytesIO())
-        yield sink.getvalue()
-
-
-def answer_table(answer: RowAnswer, upload: Upload | None) -> AnswerTable:
-    import pyarrow as pa
-
-    names = answer.names or [f"x{number}" for number in range(1, answer.data.shape[1] + 1)]
-    return AnswerTable(pa.table(dict(zip(names, answer.data.T, strict=True)) | answer.added))
+    if upload is None:
+        return AnswerTable.of_matrix(answer.data, answer.names, answer.added)
+    added = {
+        name: _among_blanks(values, upload.reader.is_blank, {"i": -1, "f": np.nan}.get(values.dtype.kind, ""))
+        for name, values in answer.added.items()
+    }
+    return AnswerTable.of_file(upload.reader, added)

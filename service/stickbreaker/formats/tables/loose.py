@@ -12,8 +12,6 @@ from stickbreaker.core import work
 from stickbreaker.core.arrays import Floats
 from stickbreaker.formats.tables.cells import Cells, spelled
 
-_ONE_TYPE = (set(), {int}, {float}, {int, float}, {bool}, {str}, {datetime.date}, {datetime.datetime})
-
 
 def typed_columns(columns: Sequence[Sequence[Any]]) -> tuple[list[Cells], dict[int, Floats]]:
     """A column of several types becomes text. Its numbers are also kept, so no decimal mark touches them."""
@@ -25,7 +23,7 @@ def typed_columns(columns: Sequence[Sequence[Any]]) -> tuple[list[Cells], dict[i
             values = [_at_midnight(each) if type(each) is datetime.date else each for each in values]
             types = {datetime.datetime}
         with suppress(pa.ArrowInvalid, OverflowError):  # a whole number may be too large for 64 bits
-            if types in _ONE_TYPE:
+            if types <= {int, float} or (len(types) == 1 and types != {datetime.timedelta}):
                 cells.append(pa.chunked_array([pa.array(values)]))
                 continue
         cells.append(

@@ -30,9 +30,9 @@ def numbers(column: Column, *, may_be_infinite: bool = False) -> Floats:
     """NaN for a missing cell."""
     values = column.values
     if pa.types.is_boolean(values.type) or (is_number(values.type) and not pa.types.is_decimal(values.type)):
-        read = np.array(values.cast(pa.float64(), safe=False), float)
+        read = np.asarray(values.cast(pa.float64(), safe=False), float)
     elif pa.types.is_decimal(values.type):  # by way of its digits, which rounds correctly
-        read = np.array(values.cast(pa.string()).cast(pa.float64()), float)
+        read = np.asarray(values.cast(pa.string()).cast(pa.float64()), float)
     elif (known := column.table.known_numbers.get(column.place)) is not None:
         is_known = ~np.isnan(known := known[column.table.rows])
         read = np.where(is_known, known, _parsed(column, without(column.text(values), is_known)))
@@ -40,7 +40,7 @@ def numbers(column: Column, *, may_be_infinite: bool = False) -> Floats:
         read = _parsed(column, column.text(values))
     for word in column.table.missing:
         with suppress(ValueError):
-            read[read == float(word.replace(column.table.mark or ".", "."))] = np.nan
+            read = np.where(read == float(word.replace(column.table.mark or ".", ".")), np.nan, read)
     if (is_bad := np.isneginf(read) if may_be_infinite else np.isinf(read)).any():
         raise _not_a_number(column, is_bad)
     return read
@@ -65,14 +65,14 @@ def _parsed(column: Column, text: Cells) -> Floats:
     bare = pc.replace_substring_regex(text, f"[{other_mark(mark)}]|{SPACERS}", "")
     for sign, plain in (("\u2212", "-"), ("∞", "inf"), (mark, ".")):
         bare = pc.replace_substring(bare, sign, plain)
-    return np.array(bare.cast(pa.float64()), float)
+    return np.asarray(bare.cast(pa.float64()), float)
 
 
 def _cast(text: Cells, mark: str) -> Floats | None:
     try:
         pointed = text if mark == "." else pc.replace_substring(text, mark, ".")
         pointed[:100].cast(pa.float64())  # fail early, since Arrow goes on past a bad cell
-        return np.array(pointed.cast(pa.float64()), float)
+        return np.asarray(pointed.cast(pa.float64()), float)
     except pa.ArrowInvalid:
         return None
 

@@ -6,6 +6,7 @@ Thrift's compact protocol.
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
@@ -25,68 +26,72 @@ _DETAILS = {0: (5, 2), _DICTIONARY_PAGE: (7, 2), 3: (8, 4)}  # by type: its own 
 _DELTA_LENGTH, _DELTA = 6, 7  # encodings of text that Arrow cannot read as a dictionary
 
 
+@dataclass
+class _Text:
+    """What the pages say of a column of text or bytes."""
+
+    n_values: int = 0
+    longest: int = 0  # a bound on any value that a page can repeat
+    is_in_deltas: bool = False
+
+
 def read_parquet(content: bytes, room: Room) -> Table:
-    with refusing_damage("Parquet", TypeError):
-        footer = pq.read_metadata(pa.BufferReader(content))
+    with refusing_damage("Parquet", TypeError, AttributeError):
+        plain = pq.ParquetFile(pa.BufferReader(content))
+        footer = plain.metadata
         room.check_shape(footer.num_rows, footer.num_columns)
-        longest_deltas = _measure_pages(content, footer, room)
-        columns = [footer.schema.column(place) for place in range(footer.num_columns)]
+        texts = _measure_pages(content, footer, room)
         # Text stays a dictionary until it is measured. Where it cannot, few rows are read at a time.
-        coded = [
-            place
-            for place, column in enumerate(columns)
-            if column.physical_type == "BYTE_ARRAY" and place not in longest_deltas
-        ]
+        coded = [place for place, text in texts.items() if not text.is_in_deltas]
         file = pq.ParquetFile(
-            pa.BufferReader(content),
-            metadata=footer,
-            read_dictionary=coded,
-            pre_buffer=False,
-            arrow_extensions_enabled=False,
+            pa.BufferReader(content), metadata=footer, read_dictionary=coded, pre_buffer=False
         )
-        step = max(1, min(BATCH_ROWS, BATCH_BYTES // (1 + sum(longest_deltas.values()))))
+        leaves = [leaf for field in file.schema_arrow for leaf in _leaves(field.type)]
+        row_bytes = 1
+        for place, text in texts.items():
+            if text.is_in_deltas or not pa.types.is_dictionary(leaves[place]):
+                is_in_lists = footer.schema.column(place).max_repetition_level  # one row may hold every value
+                row_bytes += text.longest * (text.n_values if is_in_lists else 1)
+        room.hold_text(row_bytes)
+        step = max(1, min(BATCH_ROWS, BATCH_BYTES // row_bytes))
         batches = (
             batch
             for group in range(footer.num_row_groups)
             for batch in file.iter_batches(step, [group], use_threads=False)
         )
         table = gather(file.schema_arrow, batches, room)
-        own = pq.ParquetFile(pa.BufferReader(content), metadata=footer).schema_arrow
-        table.cells = [_as_written(cells, field.type) for cells, field in zip(table.cells, own, strict=True)]
+        table.cells = list(map(_as_written, table.cells, plain.schema_arrow.types))
         return table
 
 
+def _leaves(kind: pa.DataType) -> list[pa.DataType]:
+    """The types of the Parquet columns that hold this one."""
+    kind = getattr(kind, "storage_type", kind)
+    return [leaf for place in range(kind.num_fields) for leaf in _leaves(kind.field(place).type)] or [kind]
+
+
 def _as_written(cells: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
-    if kind == pa.uuid():
-        return pa.chunked_array([[each and str(each) for each in cells.cast(kind).to_pylist()]], pa.string())
     is_plain = pa.types.is_dictionary(cells.type) and not pa.types.is_dictionary(kind)
     return cells.cast(cells.type.value_type) if is_plain else cells
 
 
-def _measure_pages(content: bytes, footer: pq.FileMetaData, room: Room) -> dict[int, int]:
-    """Refuse pages that would not fit. Gives a bound on one row of each column whose text is in deltas."""
-    n_bytes, n_values, n_entries, longest_deltas = 0, 0, 0, dict[int, int]()
+def _measure_pages(content: bytes, footer: pq.FileMetaData, room: Room) -> dict[int, _Text]:
+    """Refuse pages that would not fit, and describe each column of text."""
+    n_bytes, n_values, n_entries, texts = 0, 0, 0, {}
     for place in range(footer.num_columns):
-        column, values_before, longest, is_in_deltas = footer.schema.column(place), n_values, 0, False
-        for group in range(footer.num_row_groups):
-            for is_dictionary, size, count, encoding in _pages(
-                content, footer.row_group(group).column(place)
-            ):
-                n_entries, n_values = (
-                    n_entries + count * is_dictionary,
-                    n_values + count * (not is_dictionary),
-                )
+        column, text = footer.schema.column(place), _Text()
+        if column.physical_type == "BYTE_ARRAY":
+            texts[place] = text
+        for group in map(footer.row_group, range(footer.num_row_groups)):
+            for is_dictionary, size, count, encoding in _pages(content, group.column(place)):
+                n_entries += count * is_dictionary
+                n_values += count * (not is_dictionary)
                 n_bytes += PAGE_OVERHEAD + max(size, count * column.length * (column.length > WIDEST_CELL))
                 room.hold_binary(n_bytes, max(n_values, n_entries), 0)
-                is_in_deltas |= encoding in (_DELTA_LENGTH, _DELTA)
-                if is_dictionary or encoding == _DELTA:  # each of its values may be as long as the page
-                    longest = max(longest, size)
-        if is_in_deltas and column.physical_type == "BYTE_ARRAY":
-            longest_deltas[place] = longest
-            if column.max_repetition_level:  # one row may be a list of every value
-                n_bytes += (n_values - values_before) * longest
-                room.hold_binary(n_bytes, max(n_values, n_entries), 0)
-    return longest_deltas
+                text.n_values += count
+                text.is_in_deltas |= encoding in (_DELTA_LENGTH, _DELTA)
+                text.longest = max(text.longest, size * (is_dictionary or encoding == _DELTA))
+    return texts
 
 
 def _pages(content: bytes, chunk: pq.ColumnChunkMetaData) -> Iterator[tuple[bool, int, int, int]]:

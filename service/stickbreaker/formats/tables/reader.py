@@ -93,8 +93,8 @@ class Reader:
         return codes, distinct
 
     def has_free_column(self) -> bool:
-        """Whether a column that the caller did not name is left to be picked."""
-        return bool(self._candidates())
+        """Whether a column that the caller did not name is left, other than row numbers."""
+        return any(not column.is_row_number for column in self._candidates())
 
     def matrix(self, field: str, names: list[str] | None) -> Floats:
         """The named columns, or every column of numbers, with NaN for a missing cell."""

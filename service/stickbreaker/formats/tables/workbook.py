@@ -54,7 +54,7 @@ def read_workbook(content: bytes, options: Options, wanted: list[str], room: Roo
 def _grid(unpacked: Any, name: str) -> tuple[int, list[list[Any]]]:
     """The rows above the first cell that has a value, and the rectangle from there on."""
     try:
-        sheet = CalamineWorkbook.from_filelike(unpacked).get_sheet_by_name(name)
+        sheet = CalamineWorkbook.from_filelike(unpacked).get_sheet_by_name(name, load_merged_cells=False)
         rows = sheet.iter_rows(preserve_errors=True, empty_as_none=True) if sheet.start else iter(())
         grid: list[list[Any]] = []
         while piece := list(islice(rows, 4096)):

@@ -30,7 +30,7 @@ _HARMLESS = f"^[-+]$|^ *{NUMBER_LIKE[1:]}"
 
 
 @dataclass(frozen=True)
-class Answered:
+class AnswerTable:
     """`added` has an entry for each row of the table, blank ones too. NaN and None are empty cells."""
 
     table: Table
@@ -39,17 +39,17 @@ class Answered:
     used: Sequence[str] = ()
 
     @classmethod
-    def of_file(cls, file: Reader, added: Mapping[str, NDArray[Any]]) -> "Answered":
+    def of_file(cls, file: Reader, added: Mapping[str, NDArray[Any]]) -> "AnswerTable":
         return cls(file.table, added, file.options, file.source.columns)
 
     @classmethod
     def of_matrix(
         cls, data: Floats, names: Sequence[str] | None, added: Mapping[str, NDArray[Any]]
-    ) -> "Answered":
+    ) -> "AnswerTable":
         header = list(names or (f"x{number}" for number in range(1, data.shape[1] + 1)))
         return cls(Table(header, [_cells(column) for column in data.T], Dialect()), added, Options())
 
-    def to_arrow(self) -> pa.Table:
+    def as_arrow(self) -> pa.Table:
         """Text is untouched. The numbers, booleans and dates of a CSV file have their types."""
         table = self.table
         own = [  # each on a copy of the table, so that none settles the decimal mark for another
@@ -62,16 +62,16 @@ class Answered:
         )
         return pa.table([*own, *map(_cells, self.added.values())], [*names, *self._added_names(names)])
 
-    def arrow_pieces(self) -> Iterator[bytes]:
+    def as_arrow_stream(self) -> Iterator[bytes]:
         """An Arrow IPC stream."""
-        table, written = self.to_arrow(), io.BytesIO()
+        table, written = self.as_arrow(), io.BytesIO()
         with pa.ipc.new_stream(written, table.schema) as writer:
             for rows in _runs(table.columns):
                 writer.write_table(table[rows])
                 yield from _drained(written)
         yield from _drained(written)
 
-    def csv_pieces(self) -> Iterator[bytes]:
+    def as_csv(self) -> Iterator[bytes]:
         """In the file's own dialect. For other formats, the caller's options choose one."""
         table, mark = self.table, decimal_mark(self.table)
         separator = given_separator(Options(table.dialect.separator or self.options.separator))
