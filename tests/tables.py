@@ -130,6 +130,9 @@ def bombs(size):
         "shared.xlsx": lambda: with_parts(
             book, sharedStrings=shared, sheet1=sheet(b'<row><c t="s"><v>0</v></c></row>' * side)
         ),
+        "escaped.xlsx": lambda: with_parts(
+            book, sharedStrings=shared, sheet1=sheet(b'<row><c t="s"><v>&#48;</v></c></row>' * side)
+        ),
         "declared.xlsx": lambda: with_parts(book, sharedStrings=[b'<sst uniqueCount="%d"></sst>' % size]),
         "spaces.xlsx": lambda: with_parts(
             book, sheet1=sheet(*[b"<row/>".ljust(2**20)] * min(5 * mebibytes, 300))

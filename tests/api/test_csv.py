@@ -56,6 +56,7 @@ SPELLINGS = {
     "space before a quote": saved(ROWS, quoting=csv.QUOTE_ALL).replace(",", ", "),
     "empty rows": "\n\n" + CLEAN.replace("\nold", "\n\n,\n  \nold") + ",\n\n",
     "title": "Latency report, March, 2027\n\n" + CLEAN,
+    "title with commas, straight above": "Latency, by arm, in March\n" + CLEAN,
     "padded title": "Latency report,\n,\n" + CLEAN,
     "title with a comma over semicolons": "Latency, by arm\n" + saved(commas(ROWS), ";"),
     "notes": "Exported:,2027\nBy:,ops\n\n" + CLEAN,
@@ -84,6 +85,8 @@ LONE_SPELLINGS = {
     "pandas series": saved([["", 0], *enumerate(VALUES)]),
     "r vector": saved([["x"], *enumerate(VALUES, 1)]),
     "r's write.table": '"x"\n' + "".join(f'"{number}" {value}\n' for number, value in enumerate(VALUES, 1)),
+    "r's write.table, unquoted": "x\n" + "".join(f"{n} {value}\n" for n, value in enumerate(VALUES, 1)),
+    "quoted header over decimal commas": '"ms"\n' + LONE.replace(".", ","),
     "no header beside text": saved(ROWS[1:]),
 }
 
@@ -149,6 +152,8 @@ def test_the_reported_dialect_gives_the_same_result(api, text):
         ("a,ms\nx,1\ncaf\xe9,2\n".encode("latin-1"), ["Line 3", "UTF-8"]),
         (CLEAN.encode("utf-16"), ["Line 1", "UTF-8"]),
         (CLEAN.encode("utf-16-le"), ["UTF-8"]),
+        ("name,\na,1\nb,2\n", ["Line 1", "header"]),
+        ("```csv\nms\n1\n```\n", ["Markdown"]),
         ("", ["no rows"]),
         ("ms\n", ["no rows", "line 1"]),
     ],

@@ -67,7 +67,7 @@ def test_a_header_is_never_dropped_for_a_bad_first_row(api, header):
 @pytest.mark.parametrize("fields", [{}, {"header": "false"}, {"header": "false", "column": "1"}])
 def test_short_rows_of_numbers_are_never_titles(api, fields, gap):
     text = f"100\n200\n300\n{gap}" + "4,5,1\n6,7,2\n" * 5
-    assert "cells" in api.problem(upload(api, STATISTICS, text, **fields))[1]
+    assert "and the table has" in api.problem(upload(api, STATISTICS, text, **fields))[1]
 
 
 def test_a_name_that_is_only_a_cell_of_data_finds_no_header(api):

@@ -61,7 +61,9 @@ def gather(schema: pa.Schema, batches: Iterable[pa.RecordBatch], room: Room) -> 
 
 
 def _plain(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Without an extension's wrapping, such as that of pandas' periods or of a UUID."""
+    """Without an extension's wrapping, and without views, which few of Arrow's functions take."""
+    if cells.type in (pa.string_view(), pa.binary_view()):
+        return decoded(cells)
     if not isinstance(cells.type, pa.BaseExtensionType):
         return cells
     if cells.type.extension_name == "arrow.uuid":

@@ -34,7 +34,13 @@ def without(cells: Cells, is_missing: Flags) -> Cells:
 
 def _bytes_of(cells: Cells) -> list[NDArray[np.int8]]:
     """A column's text, to be searched at once, which is far quicker than cell by cell."""
-    return [np.frombuffer(text, np.int8) for chunk in cells.chunks if (text := chunk.buffers()[2])]
+    found, offset = [], np.int64 if cells.type == pa.large_string() else np.int32
+    for chunk in filter(len, cells.chunks):
+        _, ends, text = chunk.buffers()
+        start, stop = np.frombuffer(ends, offset, chunk.offset + len(chunk) + 1)[[chunk.offset, -1]]
+        if stop > start:
+            found.append(np.frombuffer(text, np.int8)[start:stop])
+    return found
 
 
 def may_have(cells: Cells, characters: str) -> bool:

@@ -1,6 +1,7 @@
 """CSV and its kin as a table of text. Lines are counted as a spreadsheet counts rows."""
 
 import re
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -27,6 +28,7 @@ from stickbreaker.formats.tables.table import Table, blank_rows
 from stickbreaker.formats.tables.text import Text, count_bytes
 
 MOST_RAGGED_BLANKS = 50_000  # each costs a call into Python
+TAIL_BYTES = 2**16  # in which empty lines at the end are cut off unread
 
 
 def read_delimited(text: Text, options: Options, wanted: list[str], room: Room) -> Table:
@@ -34,43 +36,55 @@ def read_delimited(text: Text, options: Options, wanted: list[str], room: Room) 
     separator, rows = split_head(data, options, wanted, room.most_columns)
     room.check_shape(0, max((len(row.raw) for row in rows), default=0))
     layout = find_layout(rows, options, wanted)
-    first, header = layout.first, layout.header
+    first, header, width = layout.first, layout.header, len(layout.header or layout.first.raw)
     start, first_line = (first.end, first.line + 1) if header else (first.start, first.line)
-    width = len(header or first.raw)
-    if width == 1 and not header:  # pandas writes a lone column's missing cell as ""
-        above = re.search(rb'(?:""(?:\r\n?|\n))*\Z', data[max(0, start - 2**12) : start])
-        start, first_line = (
-            (start - len(above[0]), first_line - above[0].count(b'""')) if above else (start, first_line)
-        )
-    body = pa.py_buffer(data)[
-        start : max(start, len(data.rstrip(b"\r\n")) if data[-3:].isspace() else len(data))
-    ]
-
-    n_lines = max(count_bytes(body, "\n"), count_bytes(body, "\r") if b"\r" in data else 0) + 1
-    has_quotes = data.find(b'"', start) >= 0
-    room.check_shape(0 if has_quotes else n_lines - 1, width)
-    work.require_table(
-        len(data), n_lines * width if not has_quotes else min(n_lines * width, len(data)), n_lines
-    )
-    if has_quotes and not _is_well_quoted(body, separator):
-        body = _requoted(body.to_pybytes(), separator, first_line)
-    columns = _parse(body, separator, width, first_line)
-    if has_quotes and separator == "\t":
-        _refuse_swallowed_rows(columns, first_line)
-
+    if width == 1 and not header and not options.skip_rows:  # pandas writes a lone missing cell as ""
+        start, first_line = (0, 1) if data.startswith(b'""') else (start, first_line)
+    columns = _columns(data, start, separator, width, first_line, room)
     is_filled = ~blank_rows(columns) | (width == 1 and flags(pc.equal(columns[0], "")))
     n_rows = len(is_filled) - int(is_filled[::-1].argmax())
     room.check_shape(n_rows, width)
-    name, hint = "none" if separator == NO_SEPARATOR else separator, HINT.match(data)
-    skipped = first.line - 1 if header else first_line - 1
+    name = "none" if separator == NO_SEPARATOR else separator
     return Table(
         header,
         [cells[:n_rows] for cells in columns],
-        Dialect(name, skipped, header is not None, options.decimal, text.encoding),
+        Dialect(name, first_line - 1 - bool(header), bool(header), options.decimal, text.encoding),
         first_line=first_line,
         first_cells=[cell for row in layout.data for cell in row.cells],
-        preamble=text.byte_order_mark + (f"sep={separator}\r\n" if hint and name != "none" else ""),
+        preamble=text.byte_order_mark + (f"sep={name}\r\n" if HINT.match(data) and name != "none" else ""),
     )
+
+
+def _columns(data: bytes, start: int, separator: str, width: int, first_line: int, room: Room) -> list[Cells]:
+    tail = data[-TAIL_BYTES:]
+    body = pa.py_buffer(data)[start : max(start, len(data) - len(tail) + len(tail.rstrip(b"\r\n")))]
+    n_feeds, n_returns = count_bytes(body, "\n"), count_bytes(body, "\r") if b"\r" in data else 0
+    n_lines, has_quotes = max(n_feeds, n_returns) + 1, data.find(b'"', start) >= 0
+    room.check_shape(0 if has_quotes else n_lines, width)
+    work.require_table(len(data), n_lines * width, n_lines)  # an empty line gets every cell too
+    if not has_quotes:
+        return _parse(body, separator, width, first_line)
+    if _has_only_outer_quotes(body, separator):
+        with suppress(InputError):
+            if len((columns := _parse(body, separator, width, first_line))[0]) == n_lines:
+                return columns
+    if not _is_well_quoted(body, separator):
+        body = _requoted(body.to_pybytes(), separator, first_line)
+    columns = _parse(body, separator, width, first_line)
+    if separator == "\t":
+        _refuse_swallowed_rows(columns, first_line)
+    return columns
+
+
+def _has_only_outer_quotes(body: pa.Buffer, separator: str) -> bool:
+    """Whether each quote touches a separator or a line end. This is far quicker than the full check."""
+    codes, step = np.frombuffer(body, np.uint8), 2**17
+    for at in range(0, len(codes), step):
+        piece = codes[at : at + step + 2]
+        is_inner = (piece != ord(separator)) & (piece > ord("\r"))
+        if ((piece[1:-1] == ord('"')) & is_inner[:-2] & is_inner[2:]).any():
+            return False
+    return True
 
 
 def _is_well_quoted(body: pa.Buffer, separator: str) -> bool:
@@ -151,9 +165,10 @@ def _parse(body: pa.Buffer, separator: str, width: int, first_line: int) -> list
         if not ragged:
             raise InputError("file", "The file cannot be read as CSV. Check its quotes.") from None
         row = ragged[0]
+        cells = "1 cell" if row.actual_columns == 1 else f"{row.actual_columns} cells"
         raise InputError(
             "file",
-            f"Line {first_line + row.number - 1} has {row.actual_columns} cells, and the table has {width}: "
+            f"Line {first_line + row.number - 1} has {cells}, and the table has {width}: "
             f"{quoted(row.text)}. Mend or remove it, or set separator or skip_rows. A cell that holds the "
             "separator needs quotes.",
         ) from None

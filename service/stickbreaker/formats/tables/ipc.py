@@ -61,7 +61,7 @@ def _measure(messages: Iterable[pa.Message], room: Room) -> None:
             n_entries += sum(lengths)
         else:
             n_cells, n_rows = n_cells + sum(lengths), n_rows + sum(lengths[:1])
-        n_bytes += MESSAGE_OVERHEAD
+        n_bytes += MESSAGE_OVERHEAD + len(meta)
         room.check_shape(n_rows, 0)
         room.hold_binary(n_bytes, max(n_cells, n_entries), n_rows)
 

@@ -106,10 +106,12 @@ def _is_title(row: Row, top: Row, is_apart: bool) -> bool:
         return False
     if top.has_number:  # a table with no header, unless this row is it
         return is_lone and " " in start and top.extent > 1 and (is_apart or start.startswith("#"))
-    is_unlike = len(row.raw) != len(top.raw) or row.extent < top.extent or (row.is_prose and not top.is_prose)
+    is_prose, is_other_width = row.is_prose and not top.is_prose, len(row.raw) != len(top.raw)
+    is_unlike = is_other_width or is_prose or row.extent < top.extent
     if is_lone and top.extent == 1:
         return start.startswith("# ") or (is_apart and " " in start)
-    return is_lone or start.endswith(":") or (is_unlike and (is_apart or start.startswith("#")))
+    is_marked = is_apart or start.startswith("#") or (is_prose and is_other_width)
+    return is_lone or start.endswith(":") or (is_unlike and is_marked)
 
 
 def _is_header(row: Row, below: list[Row], options: Options) -> bool:
@@ -130,6 +132,8 @@ def _is_header(row: Row, below: list[Row], options: Options) -> bool:
     ]
     has_names = any(cell.lower() not in missing and not _is_value(cell) for cell, _ in over_values)
     numbers = [(cell, column) for cell, column in over_values if is_number_like(cell)]
+    if over_values and not row.has_number and not any(cell for cell, _ in over_values):
+        raise _header_or_data(row, "it is blank over the numbers")
     if not row.has_number or (has_names and not numbers):
         return has_names or not over_values
     is_odd = bool(numbers) and all(_stands_out(cell, column) for cell, column in numbers)
@@ -137,12 +141,13 @@ def _is_header(row: Row, below: list[Row], options: Options) -> bool:
     if is_made_up and is_odd:
         return True
     if has_names or is_odd or is_made_up or (cells == ["0"] and below and "0" not in columns[0]):
-        number = quoted(next(filter(is_number_like, cells)))
-        advice = "Set header to true or false, and skip_rows if it is neither."
-        raise InputError(
-            "header", f"Line {row.line} could be a header or data, since it has {number}. {advice}"
-        )
+        raise _header_or_data(row, f"it has {quoted(next(filter(is_number_like, cells)))}")
     return False
+
+
+def _header_or_data(row: Row, why: str) -> InputError:
+    advice = "Set header to true or false, or skip_rows if it is neither."
+    return InputError("header", f"Line {row.line} could be a header or data, since {why}. {advice}")
 
 
 def _is_value(cell: str) -> bool:

@@ -7,7 +7,7 @@ import zlib
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from stickbreaker.core.errors import InputError
+from stickbreaker.core.errors import InputError, OverLimitError
 from stickbreaker.formats.tables.batches import read_frame
 from stickbreaker.formats.tables.delimited import read_delimited
 from stickbreaker.formats.tables.ipc import read_arrow
@@ -40,6 +40,7 @@ _SIGNATURES = (
     (rb"FEA1\0", None, "a Feather file of version 1. Save it as version 2."),
     (rb"\x89PNG", None, f"a PNG picture. {_SEND}"),
     (rb"\xff\xd8\xff", None, f"a JPEG picture. {_SEND}"),
+    (rb"```", None, "Markdown. Remove the lines of backticks around the table."),
     (rb"%PDF-", None, f"a PDF document. {_SEND}"),
     (rb"SQLite format 3\0", None, f"an SQLite database. {_SEND}"),
     (rb"\x93NUMPY", None, f"a NumPy array. {_SEND}"),
@@ -61,6 +62,9 @@ def open_table(source: File | Frame, options: Options, wanted: list[str], limits
         table = read_frame(source, Room(limits))
     if len(table.cells) == len(table.indexes) or not len(table):
         raise InputError("file", "The file has no rows of data.")
+    if max(map(len, table.header or [""])) > limits.max_string_bytes:
+        advice = "A column's name is over the limit `max_string_bytes`. Shorten it, or set header to false."
+        raise OverLimitError("file", advice)
     table.missing, table.mark = options.missing or (), MARKS.get(options.decimal or "")
     table.dialect = replace(table.dialect, decimal=options.decimal)
     return table

@@ -19,6 +19,7 @@ from stickbreaker.formats.tables.table import Table
 BATCH_ROWS = 2**18
 BATCH_BYTES = 2**25
 PAGE_OVERHEAD = 256  # bytes that a page counts for, so that millions of empty ones are refused too
+FOOTER_CELLS_PER_BYTE = 8  # three bytes of a footer can stand for a whole column's description
 # The fields of a PageHeader.
 _TYPE, _UNPACKED_SIZE, _PACKED_SIZE = 1, 2, 3
 _DICTIONARY_PAGE = 2
@@ -37,7 +38,11 @@ class _Text:
 
 def read_parquet(content: bytes, room: Room) -> Table:
     with refusing_damage("Parquet", TypeError, AttributeError):
-        plain = pq.ParquetFile(pa.BufferReader(content))
+        footer_bytes = int.from_bytes(content[-8:-4], "little")
+        if not content.endswith(b"PAR1") or footer_bytes > len(content):
+            raise ValueError("no footer")
+        room.hold_cells(0, FOOTER_CELLS_PER_BYTE * footer_bytes, 0)
+        plain = pq.ParquetFile(pa.BufferReader(content), thrift_container_size_limit=footer_bytes)
         footer = plain.metadata
         room.check_shape(footer.num_rows, footer.num_columns)
         texts = _measure_pages(content, footer, room)

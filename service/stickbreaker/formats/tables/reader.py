@@ -100,7 +100,7 @@ class Reader:
         """The named columns, or every column of numbers, with NaN for a missing cell."""
         columns = [self._find(field, name) for name in names] if names else self._measured()
         if not columns:
-            raise InputError(field, f"No column holds numbers. The columns are {listed(self.table.names)}.")
+            raise InputError(field, f"No column holds numbers. {self._listing()}")
         if not names and (
             empty := [each.name for each in self.columns if each.is_named and each.kind == "empty"]
         ):
@@ -152,6 +152,11 @@ class Reader:
         is_csv = table.dialect.separator is not None and is_text(table.cells[0].type)
         return flags(pc.equal(table.cells[0], "")).copy() if is_csv else table.is_blank.copy()
 
+    def _listing(self) -> str:
+        sheet = self.table.dialect.sheet
+        other = f" That is the sheet {quoted(sheet)}: set sheet to read another." if sheet else ""
+        return f"The columns are {listed(self.table.names)}.{other}"
+
     def _matching(self, name: str) -> list[Column]:
         """By exact name, or else in any case and spacing, or else by position from 1."""
         for key in (str.strip, key_of):
@@ -165,9 +170,7 @@ class Reader:
         if len(found) > 1:
             raise InputError(field, f"{len(found)} columns are named {quoted(name)}. Rename all but one.")
         if not found:
-            raise InputError(
-                field, f"No column is named {quoted(name)}. There are {listed(self.table.names)}."
-            )
+            raise InputError(field, f"No column is named {quoted(name)}. {self._listing()}")
         return found[0]
 
     def _take(self, field: str, column: Column) -> Column:
@@ -195,7 +198,7 @@ class Reader:
 
     def _only(self, field: str, found: list[Column], sort: str) -> Column:
         if not found:
-            raise InputError(field, f"There is no column {sort}. The columns are {listed(self.table.names)}.")
+            raise InputError(field, f"There is no column {sort}. {self._listing()}")
         if len(found) > 1:
             raise InputError(field, f"Set {field} to one of {listed(column.name for column in found)}.")
         return found[0]

@@ -78,12 +78,12 @@ def split_head(data: bytes, options: Options, wanted: list[str], most_columns: i
     if not (ranked := [(rank, each, rows) for each, rows in tables if (rank := _rank(rows))]):
         spaced = split(" ")[1:]  # as R's write.table makes them
         is_numbered = all(len(row.raw) > 1 for row in spaced) and counts_up([row.raw[0] for row in spaced])
-        return (" ", split(" ")) if is_numbered and head.startswith(b'"') else (NO_SEPARATOR, lines)
+        return (" ", split(" ")) if is_numbered else (NO_SEPARATOR, lines)
     _, separator, rows = min(ranked, key=lambda table: table[0])
     is_named_whole = [key_of(name) for name in wanted] == [key_of(lines[0].raw[0])]
     if is_named_whole and len(rows[0].raw) == 1 and not any(row.has_number for row in rows):
         return NO_SEPARATOR, lines  # one column of text, such as Action|Comedy
-    if separator == "," and b'"' not in head and _has_commas_in_numbers(lines, options):
+    if separator == "," and not re.search(b'",|,"', head) and _has_commas_in_numbers(lines, options):
         return NO_SEPARATOR, lines
     return separator, rows
 

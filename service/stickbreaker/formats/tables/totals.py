@@ -1,7 +1,7 @@
 """Noticing a row of totals at the foot of a table, which would pass for one huge observation."""
 
 import re
-from dataclasses import replace
+from copy import copy
 
 import numpy as np
 import pyarrow.compute as pc
@@ -18,19 +18,29 @@ _WORDS = re.compile(r"(?i)(?:((?:grand |sub ?)?totals?|summe|gesamt(?:ergebnis)?
 
 def check_totals(table: Table) -> list[Caveat]:
     """A word alone proves nothing. The row is refused only if it also adds up the rows above."""
+    caveats = []
     for row in range(max(2, len(table) - LAST_ROWS), len(table) if len(table.cells) > 1 else 0):
-        for place, cells in enumerate(table.cells):
-            cell = decoded(cells[int(table.rows[row]) :][:1])
-            word = _WORDS.fullmatch((cell[0].as_py() or "").strip()) if is_text(cell.type) else None
-            if not word or pc.sum(pc.equal(Column(table, place).text(), word[0])).as_py() != 1:
-                continue
-            where = f"{table.place_of(row)}, column {quoted(table.names[place])}: {quoted(word[0])}"
-            likeness = {_likeness(Column(replace(table), each), row) for each in range(len(table.cells))}
+        if found := _summary_word(table, row):
+            word, name = found
+            where = f"{table.place_of(row)}, column {quoted(name)}: {quoted(word[0])}"
+            # Each on a copy of the table, so that none settles the decimal mark.
+            likeness = {_likeness(Column(copy(table), place), row) for place in range(len(table.cells))}
             if "sum" in likeness:
                 raise InputError("file", f"{where} is a row of totals: it adds up the rows above. Remove it.")
             if word[1] or "mean" in likeness:
-                return [Caveat("possible_total", f"{where} was read as data. If it is a summary, remove it.")]
-    return []
+                message = f"{where} was read as data. If it is a summary, remove it."
+                caveats.append(Caveat("possible_total", message))
+    return caveats
+
+
+def _summary_word(table: Table, row: int) -> tuple[re.Match[str], str] | None:
+    """A word for a summary that no other row has, and its column's name."""
+    for place, cells in enumerate(table.cells):
+        cell = decoded(cells.slice(int(table.rows[row]), 1))
+        word = _WORDS.fullmatch((cell[0].as_py() or "").strip()) if is_text(cell.type) else None
+        if word and pc.sum(pc.equal(Column(table, place).text(), word[0])).as_py() == 1:
+            return word, table.names[place]
+    return None
 
 
 def _likeness(column: Column, row: int) -> str | None:

@@ -33,7 +33,7 @@ def unpack_sheet(content: bytes, sheet: str | None, room: Room) -> tuple[str, io
             if part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 raise ValueError("a method whose output zipfile does not bound")
             with packed.open(part) as source, archive.open(part.filename, "w", force_zip64=True) as target:
-                feed = survey.new_part()
+                feed = survey.new_part(path)
                 while piece := source.read(PIECE_BYTES):
                     room.hold_xml(unpacked.tell() + len(piece))
                     feed(piece)
@@ -69,17 +69,19 @@ class _Survey:
         self.hidden: set[str] = set()
         self._room = room
         self._lengths: list[int] = []  # of the shared strings
-        self._row = self._column = self._n_rows = self._n_columns = self._text_bytes = self._n_strings = 0
-        self._n_tags = self._depth = 0
-        self._is_shared = self._is_in_string = False
+        self._longest = self._n_declared = self._text_bytes = 0
+        self._row = self._cell_row = self._column = self._n_rows = self._n_columns = 0
+        self._n_tags = self._depth = self._value_start = 0
+        self._has_strings = self._is_shared = self._is_in_string = False
         self._index = ""  # of the shared string in the cell at hand
-        self._columns: dict[str, int] = {}
 
-    def new_part(self) -> Callable[[bytes], None]:
-        parser, stalled = expat.ParserCreate(), 0
+    def new_part(self, path: str) -> Callable[[bytes], None]:
+        """A function that takes the part's pieces in turn."""
+        parser = self._parser = expat.ParserCreate()
         parser.buffer_text = True
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
         parser.CharacterDataHandler, parser.StartDoctypeDeclHandler = self._text, self._refuse_doctype
+        self._has_strings, self._row, self._column, stalled = path == STRINGS, 0, 0, 0
 
         def feed(piece: bytes) -> None:
             nonlocal stalled
@@ -88,42 +90,36 @@ class _Survey:
             stalled = stalled + len(piece) if self._n_tags == before else 0
             if stalled > LONGEST_TAG:
                 raise OverLimitError("file", "Unpacked, this workbook has megabytes in one cell or tag.")
-            self._hold()
+            self._room.check_shape(0, self._n_columns)
+            n_cells = max(self._n_rows * self._n_columns, self._n_declared, len(self._lengths))
+            self._room.hold_cells(self._text_bytes, n_cells, self._n_rows)
 
         return feed
-
-    def _hold(self) -> None:
-        self._room.check_shape(0, self._n_columns)
-        n_cells = max(self._n_rows * self._n_columns, self._n_strings, len(self._lengths))
-        self._room.hold_cells(self._text_bytes, n_cells, self._n_rows)
 
     def _refuse_doctype(self, *_: object) -> None:
         raise ValueError("a workbook declares no entities")
 
-    def _start(self, tag: str, attributes: dict[str, str]) -> None:
+    def _start(self, name: str, attributes: dict[str, str]) -> None:
         self._n_tags += 1
         self._depth += 1
-        if self._depth > DEEPEST:
-            raise ValueError("no workbook is nested so deeply")
-        tag = tag.rpartition(":")[2]
+        tag = name.rpartition(":")[2]
+        if self._depth > DEEPEST or (self._is_in_string and tag == "si"):
+            raise ValueError("no workbook is nested so")
         if tag == "c":
-            self._column += 1
             self._is_shared = attributes.get("t") == "s"
-            if "r" in attributes:
-                self._move_to(attributes["r"])
+            reference = attributes.get("r")
+            self._cell_row, self._column = _place(reference) if reference else (self._row, self._column + 1)
         elif tag in ("v", "is", "f"):  # a cell with only a style takes no room
-            if self._row > self._n_rows or self._column > self._n_columns:
-                self._n_rows, self._n_columns = (
-                    max(self._n_rows, self._row),
-                    max(self._n_columns, self._column),
-                )
+            self._n_rows = max(self._n_rows, self._cell_row, 1)
+            self._n_columns = max(self._n_columns, self._column)
+            self._index, self._value_start = "", self._parser.CurrentByteIndex + len(name) + 2
         elif tag == "row":
-            self._row, self._column = int(attributes.get("r", self._row + 1)), 0
-        elif tag == "si":
+            self._row = int(attributes.get("r", self._row + 1))
+        elif tag == "si" and self._has_strings:
             self._lengths.append(0)
             self._is_in_string = True
         elif tag == "sst":  # Calamine reserves what this declares
-            self._n_strings = max(self._n_strings, int(attributes.get("uniqueCount") or 0))
+            self._n_declared = max(self._n_declared, int(attributes.get("uniqueCount") or 0))
         elif tag == "sheet":
             link = [value for key, value in attributes.items() if key.endswith(":id")]
             self.sheets.setdefault(attributes["name"], link[0])
@@ -132,24 +128,31 @@ class _Survey:
         elif tag == "Relationship":
             self.targets.setdefault(attributes["Id"], attributes["Target"])
 
-    def _move_to(self, reference: str) -> None:
-        if not (found := _REFERENCE.fullmatch(reference)):
-            raise ValueError("not a cell's reference")
-        if (letters := found[1]) not in self._columns:
-            self._columns[letters] = sum((ord(each) & 31) * 26**n for n, each in enumerate(reversed(letters)))
-        self._row, self._column = int(found[2]), self._columns[letters]
-
     def _text(self, text: str) -> None:
         if self._is_in_string:
             self._lengths[-1] += len(text.encode())
+            self._longest = max(self._longest, self._lengths[-1])
         elif self._is_shared:
-            self._index += text
+            self._index = self._index[:20] + text
 
-    def _end(self, tag: str) -> None:
+    def _end(self, name: str) -> None:
         self._depth -= 1
-        self._is_in_string &= not tag.endswith("si")
-        if self._is_shared and self._lengths and tag.rpartition(":")[2] == "v":
-            if not (self._index.isascii() and (self._index or "0").isdigit()):
-                raise ValueError("not the number of a string")
-            self._text_bytes += self._lengths[int(self._index or 0)]
-        self._index = ""
+        tag = name.rpartition(":")[2]
+        if tag == "v" and self._is_shared:  # an index that is not plain digits may be read as any other
+            index = self._index
+            is_plain = index.isdigit() and self._parser.CurrentByteIndex - self._value_start == len(index)
+            self._text_bytes += self._lengths[int(index)] if is_plain else self._longest
+        elif tag == "row":
+            self._column = 0
+        elif tag == "si":
+            self._is_in_string = False
+
+
+def _place(reference: str) -> tuple[int, int]:
+    """Row 7 and column 2, for `B7`."""
+    if not (found := _REFERENCE.fullmatch(reference)):
+        raise ValueError("not a cell's reference")
+    column = 0
+    for letter in found[1]:
+        column = 26 * column + (ord(letter) & 31)
+    return int(found[2]), column

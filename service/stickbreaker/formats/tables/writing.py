@@ -3,7 +3,8 @@
 import codecs
 import io
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -53,7 +54,7 @@ class AnswerTable:
         """Text is untouched. The numbers, booleans and dates of a CSV file have their types."""
         table = self.table
         own = [  # each on a copy of the table, so that none settles the decimal mark for another
-            typed(Column(replace(table), place), is_used=name in self.used) if is_text(cells.type) else cells
+            typed(Column(copy(table), place), is_used=name in self.used) if is_text(cells.type) else cells
             for place, (name, cells) in enumerate(zip(table.names, table.cells, strict=True))
         ]
         given = table.header or [""] * len(own)

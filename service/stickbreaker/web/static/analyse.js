@@ -1,10 +1,11 @@
-// The view for a CSV file.
+// The view for a file.
 
 import { KEY_NUMBERS } from "./key-numbers.js";
 import { Result, element } from "./result.js";
 import { Problem, followEvents, send } from "./service.js";
 
-const LISTS = ["statistics", "future"];
+const LISTS = ["statistics", "future", "missing"];
+const READING = ["file", "header", "separator", "skip_rows", "encoding", "sheet", "missing"];
 
 export function fileView(section) {
   const result = new Result(section);
@@ -22,7 +23,7 @@ export function fileView(section) {
     result.clearErrors();
     try {
       if (!fields.file.files.length) {
-        throw new Problem({ errors: [{ pointer: "#/file", detail: "Choose a CSV file." }] });
+        throw new Problem({ errors: [{ pointer: "#/file", detail: "Choose a file." }] });
       }
       await task(running.signal);
       result.progress();
@@ -45,7 +46,8 @@ export function fileView(section) {
     const numeric = columns.filter((column) => column.is_numeric);
     const textFirst = [...columns.filter((column) => !column.is_numeric), ...numeric];
     const options = (list) => list.map(({ name }) => element("option", { value: name }, name));
-    fields.column.replaceChildren(...options(job() === "novelty" ? textFirst : numeric));
+    const booleans = columns.filter((column) => column.kind === "booleans" && !column.is_numeric);
+    fields.column.replaceChildren(...options(job() === "novelty" ? textFirst : [...numeric, ...booleans]));
     fields.sample_column.replaceChildren(...options(textFirst));
     fields.count_column.replaceChildren(element("option", { value: "" }, "each row once"), ...options(numeric));
     const box = ({ name }) =>
@@ -57,7 +59,7 @@ export function fileView(section) {
     result.progress("Reading the file");
     columns = [];
     showFields();
-    const call = { path: "playground/columns", form: formOf((name) => ["file", "header"].includes(name)) };
+    const call = { path: "playground/columns", form: formOf((name) => READING.includes(name)) };
     ({ columns } = await (await send(call, "application/json", signal)).json());
     showFields();
   }
@@ -98,7 +100,7 @@ export function fileView(section) {
 
   form.addEventListener("submit", () => attempt(run));
   fields.job.addEventListener("change", showFields);
-  for (const field of [fields.file, fields.header]) field.addEventListener("change", () => attempt(readColumns));
+  for (const name of READING) fields[name].addEventListener("change", () => attempt(readColumns));
   for (const type of ["dragover", "dragleave", "drop"]) {
     section.addEventListener(type, (event) => {
       event.preventDefault();
