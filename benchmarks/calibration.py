@@ -14,6 +14,7 @@ from tests.populations import (
     PROMETHEUS,
     Rare,
     Resampled,
+    Scaled,
     TwoModes,
     Z,
     clustered,
@@ -40,6 +41,22 @@ HEAVY = {
     "* film votes": Resampled("ggplot2movies/movies", "votes"),
     "* doctor visits": Resampled("AER/NMES1988", "visits"),
 }
+REAL = [
+    Resampled("nycflights13/flights", "air_time"),
+    Resampled("ggplot2/diamonds", "price"),
+    Resampled("ggplot2movies/movies", "length"),
+    Resampled("modeldata/hpc_data", "input_fields"),
+    Resampled("AER/CPS1988", "wage"),
+    Resampled("modeldata/ames", "Lot_Area"),
+]
+OTHER_REAL = [
+    Resampled("modeldata/ames", "Sale_Price"),
+    Resampled("ggplot2/txhousing", "volume"),
+    Resampled("openintro/loans_full_schema", "installment"),
+    Resampled("modeldata/credit_data", "Price"),
+    Resampled("Ecdat/BudgetFood", "totexp"),
+    Resampled("ggplot2movies/movies", "budget"),
+]
 SMOOTH = {
     "lognormal": lambda rng: stats.lognorm(rng.uniform(0.4, 1.3), scale=0.1 * np.exp(rng.uniform(-1, 1))),
     "gamma": lambda rng: stats.gamma(rng.uniform(1, 5), scale=0.05 * np.exp(rng.uniform(-1, 1))),
@@ -47,11 +64,13 @@ SMOOTH = {
     "two modes": lambda rng: TwoModes(
         rng.uniform(0.5, 0.95), *(stats.lognorm(0.6, scale=s) for s in (0.03, rng.uniform(0.1, 1)))
     ),
+    "real columns": lambda rng: Scaled(rng, REAL),
     "* Weibull": lambda rng: stats.weibull_min(rng.uniform(0.7, 2), scale=0.2 * np.exp(rng.uniform(-1, 1))),
     "* inverse Gaussian": lambda rng: stats.invgauss(
         rng.uniform(0.3, 2), scale=0.1 * np.exp(rng.uniform(-1, 1))
     ),
     "* shifted lognormal": lambda rng: stats.lognorm(rng.uniform(0.7, 1.2), rng.uniform(0, 0.04), 0.1),
+    "* other real columns": lambda rng: Scaled(rng, OTHER_REAL),
 }
 
 
@@ -231,7 +250,7 @@ def percentiles_and_shares(rng, runs):
                 )
                 label = statistic if statistic[0] == "p" else f"share of {1 - q:.0%}"
                 row(f"{name}, {label}, n = {n:,}", percent(covered[~warned]), percent(warned), f"{ratio:.2f}")
-    for n_units in (15, 60, 400):
+    for n_units in (60, 400):
         for statistic, truth, options in (
             ("median", 0, {}),
             ("p90", 2**0.5 * stats.norm.ppf(0.9), {}),

@@ -67,6 +67,19 @@ class Resampled:
         return (self.values > x).mean()
 
 
+class Scaled:
+    """One of some real columns, at a random scale that puts it among Prometheus's buckets."""
+
+    def __init__(self, rng, columns):
+        values = columns[rng.integers(len(columns))].values
+        self.values = np.sort(values[values > 0]) * (0.1 * np.exp(rng.uniform(-1, 1)) / np.median(values))
+
+    def cdf(self, x):
+        return np.searchsorted(self.values, x, "right") / len(self.values)
+
+    ppf, mean = Resampled.ppf, Resampled.mean
+
+
 class Rare:
     """Most rows are 0. The rest follow `law`, or are 1."""
 

@@ -84,10 +84,13 @@ def test_samples_that_plainly_differ_lend_each_other_nothing(api):
         assert ends(ratio) == pytest.approx(ends(plain_ratio), rel=0.02)
 
 
-def test_a_far_sample_does_not_blur_the_comparison_of_two_others(api):
+@pytest.mark.parametrize("third", [1e4 + VALUES, np.append(VALUES, 5e4)], ids=["far", "outlier"])
+@pytest.mark.parametrize("name", ["mean", "std", "p99.9"])
+def test_a_third_sample_has_no_bearing_on_the_comparison_of_two_others(api, name, third):
     two = [{"observations": VALUES}, {"observations": EXTRA}]
     alone, beside = (
-        compared(api, *two, *more)["comparisons"][1] for more in ([], [{"observations": 1e4 + VALUES}])
+        compared(api, *two, *more, statistics=[name])["comparisons"][1]
+        for more in ([], [{"observations": third}])
     )
     assert ends(beside["difference"]) == pytest.approx(ends(alone["difference"]), rel=1e-6)
 
@@ -189,6 +192,41 @@ def test_pairing_finds_a_small_shift_among_large_units(api, name):
     assert apart["lower"] < 0 < paired["comparisons"][1]["difference"]["lower"] < 8.1
 
 
+def test_pairs_are_as_sharp_whatever_the_rows_for_each_unit(api):
+    arms = [{"observations": 100 * VALUES[:40] + EXTRA[k : k + 40], "units": np.arange(40)} for k in (0, 40)]
+    longer = {field: column.repeat(10) for field, column in arms[0].items()}
+    even, uneven = (compared(api, first, arms[1]) for first in (arms[0], longer))
+    assert width(uneven["comparisons"][1]["difference"]) == pytest.approx(
+        width(even["comparisons"][1]["difference"]), rel=0.1
+    )
+
+
+def test_covariates_keep_the_prior_on_rates(api):
+    arms = [{"observations": np.arange(n), "covariates": np.arange(n)} for n in (20, 200)]
+    assert compared(api, *arms, statistics=["above:1000"])["comparisons"][1]["difference"]["lower"] < -0.1
+
+
+def test_an_adjusted_ratio_allows_for_the_pooled_covariates_error(api):
+    before = np.random.default_rng(7).lognormal(size=(2, 2000))
+    arms = [{"observations": x + lift, "covariates": x} for x, lift in zip(before, (0, 0.5), strict=True)]
+    row, error = compared(api, *arms)["comparisons"][1], stats.sem(before, axis=None)
+    assert ends(row["difference"]) == pytest.approx((0.5, 0.5), abs=1e-3)
+    assert width(row["ratio"]) == pytest.approx(2 * Z * 0.5 * error / before.mean() ** 2, rel=0.1)
+
+
+def test_too_few_simulations_are_warned_of(api):
+    few, enough = (compared(api, rate(5, 99), rate(9, 99), simulations=number) for number in (399, 400))
+    assert (codes(few), codes(enough)) == (["few_simulations"], [])
+
+
+def test_what_the_first_bucket_may_hold(api):
+    fast = api.job(STATISTICS, edges=[0.005, 0.01], counts=[10_000, 0, 0], statistics=["mean"])
+    assert (fast["statistics"][0]["lower"] < 1e-4, codes(fast)) == (True, ["open_bucket"])
+    retries = api.job(STATISTICS, edges=[0, 1, 2, 3, 5], counts=[9000, 700, 200, 70, 30, 0])
+    assert (retries["statistics"][0]["lower"] > 0, ends(retries["statistics"][1])) == (True, (0, 0))
+    assert "whole_edges" in codes(retries)
+
+
 @pytest.mark.parametrize("name", ["mean", "p80"])
 def test_per_unit_makes_each_total_one_observation(api, name):
     totals = np.bincount(UNITS, VALUES)[np.unique(UNITS)]
@@ -240,7 +278,7 @@ def test_values_in_one_bucket_may_be_anywhere_in_it(api):
 )
 def test_the_open_bucket_is_warned_of_where_it_matters(api, options, expected):
     assert (
-        "open_bucket" in codes(api.job(STATISTICS, edges=[1, 2, 4], counts=[300, 400, 250, 50], **options))
+        "open_bucket" in codes(api.job(STATISTICS, edges=[1, 2.5, 4], counts=[300, 400, 250, 50], **options))
     ) == expected
 
 
@@ -264,6 +302,7 @@ REFUSED = [
     ({**TWO, "per": "unit", "units": [1, 1], "weights": [1, 2]}, "#/weights", "same weight"),
     ({**TWO, "cap": "mean"}, "#/cap", "percentile"),
     ({**TWO, "cap": "p10"}, "#/cap", "every value the same"),
+    ({"observations": [-10, 0, 20], "counts": [2, 9950, 30], "cap": "p99"}, "#/cap", "erase"),
     ({**TWO, "cumulative": True}, "#/cumulative", "`edges`"),
     ({**BUCKETS, **TWO}, "#/observations", "no meaning"),
     ({**BUCKETS, "counts": [1, 2]}, "#/counts", "3 counts"),

@@ -80,8 +80,8 @@ def test_covariates_are_cuped():
     centred = before - before.mean(axis=1, keepdims=True)
     theta = (centred * after).sum() / (centred**2).sum()
     found = simulations("mean", *(Rows(y, covariates=x) for y, x in zip(after, before, strict=True)))
-    for own, adjusted in zip(found, after - theta * (before - before.mean()), strict=True):
-        assert_same_law(own, rng.dirichlet(np.ones(300), SIZE) @ adjusted)
+    plain = [rng.dirichlet(np.ones(300), SIZE) @ adjusted for adjusted in after - theta * before]
+    assert_same_law(found[1] - found[0], plain[1] - plain[0])
 
 
 @pytest.mark.parametrize("counts", [[(20, 0), (199, 1)], [(30, 0), (0, 30)], [(9, 0), (5, 0)]])

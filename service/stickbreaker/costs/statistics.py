@@ -22,11 +22,16 @@ def _cost(analysis: Analysis, statistics: list[Statistic], simulations: int) -> 
     rows = sum(len(sample.values) for sample in samples)
     batch = max(*variates, min(BATCH_VARIATES, simulations * max(variates)))
     cdf_values = sum(exact.cdf_values(statistic) for exact in analysis.exact for statistic in statistics)
-    row_seconds = 1e-8 if analysis.exact else 1e-7 * (1 + analysis.is_paired * len(samples) / 20)
+    row_seconds = 1e-8 if analysis.exact else 1e-7 * (1 + len(samples) / 10)
     seconds = len(statistics) * fillings * (3e-4 * len(samples) + row_seconds * rows)
     preparing = Cost(seconds + PRICES[Operation.CDF] * cdf_values, 32 * batch + 100 * rows)
     seconds = PRICES[Operation.VARIATE] * simulations * sum(variates)
     memory = (
-        8 * simulations * (fillings * (1 + analysis.is_paired) * len(samples) + (8 if analysis.exact else 20))
+        8
+        * simulations
+        * (
+            fillings * (1 if analysis.exact else 3 + analysis.is_paired) * len(samples)
+            + (8 if analysis.exact else 20)
+        )
     )
     return preparing + Cost(seconds, memory, field="simulations", size=simulations)

@@ -9,7 +9,7 @@ from pydantic import Field, ValidationInfo, model_validator
 
 from stickbreaker.core.errors import Caveat, InputError
 from stickbreaker.core.functionals.analysis import Analysis
-from stickbreaker.core.functionals.caveats import caveats
+from stickbreaker.core.functionals.caveats import about_simulations, caveats
 from stickbreaker.core.functionals.comparison import compare
 from stickbreaker.core.functionals.estimate import Simulator
 from stickbreaker.core.lazy import lazy
@@ -88,6 +88,8 @@ def posterior_statistics(request: StatisticsRequest) -> StatisticsReply:
         rows.append(StatisticSummary(name=statistic.name, **vars(estimate.summary)))
         warnings += warnings_of(caveats(analysis, 0, statistic, estimate, ""))
         plots.keep(shown, statistic, [estimate])
+    if any(statistic.kind in ("mean", "std") for statistic in request.statistics):
+        warnings += warnings_of(about_simulations(request.simulations, request.level))
     reply = StatisticsReply(
         n=n, seed=request.seed, cap=_used(analysis.cap), statistics=rows, warnings=warnings
     )
@@ -170,12 +172,13 @@ def posterior_compare(request: CompareRequest) -> CompareReply:
     baseline = 0 if request.baseline is None else names.index(request.baseline)
     rows, shown, warnings = [], list[plots.Panel](), list[DataWarning]()
     for statistic in request.statistics:
-        estimates = analysis.estimates(statistic, simulator)
+        estimates = analysis.estimates(statistic, simulator, baseline)
         comparisons = compare(estimates, baseline, request.level)
         for place, name in enumerate(names):
             rows.append(Comparison(statistic=statistic.name, sample=name, **vars(comparisons[place])))
             warnings += warnings_of(caveats(analysis, place, statistic, estimates[place], name))
         plots.keep(shown, statistic, estimates, comparisons)
+    warnings += warnings_of(about_simulations(request.simulations, request.level))
     return CompareReply(
         seed=request.seed,
         baseline=names[baseline],

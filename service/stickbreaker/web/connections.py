@@ -94,6 +94,8 @@ class Connection(HttpToolsProtocol):
         super().on_headers_complete()
         if not self.parser.should_upgrade():
             self._head_bytes, self._is_in_body = 0, True
+            # If it is refused unread, the client may or may not send the body, so nothing can follow it.
+            self.cycle.keep_alive &= not self.expect_100_continue
             self.cycle.transport = self._lingering  # type: ignore[assignment]
 
     def on_body(self, body: bytes) -> None:

@@ -57,10 +57,10 @@ class Analysis:
             few = sample.is_plain and statistic.kind not in ("mean", "std")
             blocks = 2 if few else min(len(sample.concentrations), pooling.EXACT_UP_TO)
             passes = 1 + (sample.covariates is not None) + self.is_paired * (1 + len(self.samples) / 16)
-            found.append(1.1 * (blocks + 8) * passes * (3 if self.buckets else 1))
+            found.append(1.1 * (blocks + 12) * passes * (3 if self.buckets else 1))
         return found
 
-    def estimates(self, statistic: Statistic, simulator: Simulator) -> list[Estimate]:
+    def estimates(self, statistic: Statistic, simulator: Simulator, baseline: int = 0) -> list[Estimate]:
         if self.exact:
 
             def estimate(place: int) -> Estimate:
@@ -74,33 +74,43 @@ class Analysis:
             for place, buckets in self.buckets.items() if lean else ():
                 filled = Sample.of(buckets.fill(lean, outwards=statistic.kind == "std"))
                 samples[place] = filled.capped(self.cap)
-            return Study(samples, self.support, self.alpha is None, self.level, simulator).estimates(
-                statistic
-            )
+            return Study(
+                samples, baseline, self.support, self.alpha is None, self.level, simulator
+            ).estimates(statistic)
 
         with np.errstate(all="ignore"):  # what overflows is refused by `require_finite`
             found = study(0)
             if self.buckets:
                 low, high = study(-1), study(1)
                 for place in self.buckets:
-                    leans = (
-                        stream(simulator.seed, place).spawn(1)[0].standard_normal(simulator.simulations) / 2
-                    )
-                    found[place] = _with_doubt(low[place], found[place], high[place], leans.clip(-1, 1))
+                    rng = stream(simulator.seed, place).spawn(1)[0]
+                    leans = (rng.standard_normal(simulator.simulations) / 2).clip(-1, 1)
+                    found[place] = _with_doubt(low[place], found[place], high[place], leans)
+                    for other in range(len(found)) if place == baseline else ():
+                        rows = [
+                            row for each in (low, found, high) if (row := each[other].baseline) is not None
+                        ]
+                        if rows:
+                            found[other] = replace(found[other], baseline=_leaning(rows, leans))
         return found
 
 
+def _leaning(fillings: list[Floats], leans: Floats) -> Floats:
+    """Each simulation moves its own way towards the one of the same rank in another filling."""
+    low, middle, high = fillings
+    order, simulations = np.argsort(middle, kind="stable"), middle.copy()
+    simulations[order] += abs(leans) * (np.where(leans < 0, np.sort(low), np.sort(high)) - middle[order])
+    return require_finite(simulations)
+
+
 def _with_doubt(low: Estimate, middle: Estimate, high: Estimate, leans: Floats) -> Estimate:
-    """The interval holds those of all three fillings, and each simulation leans its own way between them."""
-    order = np.argsort(middle.simulations, kind="stable")
-    simulations = middle.simulations.copy()
-    towards = np.where(leans < 0, np.sort(low.simulations), np.sort(high.simulations))
-    simulations[order] += abs(leans) * (towards - simulations[order])
+    """The interval holds those of all three fillings."""
+    simulations = _leaning([each.simulations for each in (low, middle, high)], leans)
     summaries = [each.summary for each in (low, middle, high)]
     lower, upper = min(each.lower for each in summaries), max(each.upper for each in summaries)
     std = math.hypot(middle.summary.std or 0, high.summary.median / 4 - low.summary.median / 4)
     summary = replace(middle.summary, std=std, lower=lower, upper=upper)
-    return replace(middle, simulations=require_finite(simulations), summary=summary, own=None)
+    return replace(middle, simulations=simulations, summary=summary, own=None)
 
 
 def analyse(
@@ -140,7 +150,13 @@ def _ceiling(cap: float | Statistic, samples: list[Sample]) -> float:
         values, masses = (
             np.concatenate(each) for each in zip(*((s.values, s.masses) for s in samples), strict=True)
         )
-        cap = quantile_of(tally(values, masses), cap.at)
+        pooled = tally(values, masses)
+        cap = quantile_of(pooled, cap.at)
+        if cap < values.max() and pooled.counts[pooled.values == cap].sum() > masses.sum() / 2:
+            advice = (
+                f"This percentile is {cap:g}, as most values are, so it would erase all that lie above them."
+            )
+            raise InputError("cap", f"{advice} Use a higher one, or a number.")
     if cap <= min(sample.values.min() for sample in samples) < max(sample.values.max() for sample in samples):
         raise InputError("cap", f"A cap of {cap:g} would make every value the same. Use a higher one.")
     return cap

@@ -2,7 +2,7 @@
 
 The counts fix the CDF at the edges. Between them, a smooth law is nearly straight on normal probability
 paper, with a logarithmic axis if the edges are positive. Each cell is bent as its neighbours' slopes suggest,
-and the bend is in doubt by as much as they disagree. No value ever leaves its cell.
+and the bend is in doubt by as much as they disagree, there and all along. No value ever leaves its cell.
 """
 
 import math
@@ -21,17 +21,21 @@ from stickbreaker.core.values import Tally, tally
 PROBIT_STEP = 0.005  # observations this close on the paper share a value
 STEEPEST = 1.0  # the log of the greatest slope beyond the edges: that of a lognormal law with sigma e
 FURTHEST = 5.0  # the probits over which it is carried on, at most
+PRIOR_ROUGHNESS, PRIOR_WEIGHT = 0.25, 0.1  # what is assumed until the cells show otherwise
 # How far a bend may be out, as the log of a ratio of slopes:
-LEAST_DOUBT = 0.05  # where the neighbours agree exactly
-DOUBT_OF_BEND = 0.4  # more, for each unit by which a neighbour bends it
+DOUBT_OF_BEND = 0.4  # for each unit by which a neighbour bends it
 DOUBT_OF_ONE_SIDE = 0.3  # more, where only one neighbour has a slope
 DOUBT_OF_TAIL = 0.35  # more, in the outermost cells, which have one known end
+DOUBT_OF_ROUGHNESS = 2.5  # more, for each unit by which the whole histogram is rough
 BLIND_DOUBT = 3.0  # where no neighbour has one
 
 
 @dataclass(frozen=True)
 class Buckets:
-    """The cells are (-inf, e_1], ..., (e_k, inf). If e_1 is above 0, the values are taken to be too."""
+    """The cells are (-inf, e_1], ..., (e_k, inf). If e_1 is above 0, the values are taken to be too.
+
+    If it is 0, those in the first cell are taken to be 0, as Prometheus takes them.
+    """
 
     edges: Floats
     counts: Floats
@@ -71,15 +75,25 @@ class Buckets:
         with np.errstate(all="ignore"):  # a cell that is empty, or has an unknown end, has no slope
             places = _Paper(axis, knots).places(cells, probits, leans, occupied[0], occupied[-1])
             values = self._from_axis(places)
+        if self.edges[0] == 0:
+            values[cells == 0] = 0.0
         bounds = np.concatenate([[-np.finfo(float).max], self.edges, [np.finfo(float).max]])
         return tally(values.clip(np.nextafter(bounds[cells], np.inf), bounds[cells + 1]), sizes)
+
+    @property
+    def may_be_whole(self) -> bool:
+        """Whether most observations are in cells that hold just one small whole number."""
+        is_single = (np.diff(self.edges) == 1) & (self.edges[1:] % 1 == 0) & (abs(self.edges[1:]) <= 10)
+        return bool(self.counts[1:-1][is_single].sum() > self.counts[1:].sum() / 2)
 
     def reaches_open_cell(self, statistic: Statistic, summary: Summary, cap: float) -> bool:
         """Whether the statistic depends on how far out the values beyond the edges are."""
         first, last = self.edges[[0, -1]]
         is_open_below, is_open_above = self.counts[0] > 0, self.counts[-1] > 0 and cap > last
         if statistic.kind in ("mean", "std"):
-            return bool((is_open_below and first <= 0) or is_open_above)
+            return bool(
+                (is_open_below and (first <= 0 or self.counts[0] > self.counts.sum() / 2)) or is_open_above
+            )
         low, high = (statistic.at,) * 2 if statistic.is_share else (summary.lower, summary.upper)
         return bool((is_open_below and low < first) or (is_open_above and high > last))
 
@@ -107,6 +121,15 @@ class _Paper:
         widths = np.pad(np.diff(self.knots), 2, constant_values=np.nan)
         return (np.diff(self._log_slopes) / (widths[:-1] + widths[1:]) * 2)[cells + 2]
 
+    @lazy
+    def _roughness(self) -> float:
+        """How far, typically, a cell's log slope is from the line through its neighbours'."""
+        shares = np.pad(np.diff(special.ndtr(self.knots)), 2)
+        misses = np.diff(self._log_slopes, 2) / 2
+        weights = np.sqrt(np.minimum(np.minimum(shares[:-2], shares[2:]), shares[1:-1])) * np.isfinite(misses)
+        squares = float((weights * np.nan_to_num(misses) ** 2).sum())
+        return math.sqrt((squares + PRIOR_WEIGHT * PRIOR_ROUGHNESS**2) / (weights.sum() + PRIOR_WEIGHT))
+
     def places(self, cells: Ints, probits: Floats, leans: Floats, first: int, last: int) -> Floats:
         if first == last:
             return self._in_one_cell(first, special.ndtr(probits), leans)
@@ -121,7 +144,8 @@ class _Paper:
         before, after = -self._turns(cells - 1) * width / 2, -self._turns(cells) * width / 2
         n_sides = np.isfinite(before).astype(int) + np.isfinite(after)
         before, after = np.where(np.isnan(before), after, before), np.where(np.isnan(after), before, after)
-        doubt = LEAST_DOUBT + DOUBT_OF_BEND * (abs(before) + abs(after)) + DOUBT_OF_ONE_SIDE * (n_sides == 1)
+        doubt = DOUBT_OF_BEND * (abs(before) + abs(after)) + DOUBT_OF_ONE_SIDE * (n_sides == 1)
+        doubt += DOUBT_OF_ROUGHNESS * self._roughness * np.sqrt(width)
         bend = np.where(n_sides > 0, (before + after) / 2 + leans * doubt, leans * BLIND_DOUBT)
         shares = _bent((probits - self.knots[cells]) / width, bend)
         return self.axis[cells] + shares * (self.axis[cells + 1] - self.axis[cells])
@@ -142,7 +166,7 @@ class _Paper:
             too_steep = max(0.0, log_slope - log_width - STEEPEST / 2)
             log_slopes = log_slope - too_steep + trend / 2
             doubt = DOUBT_OF_TAIL + 2 * DOUBT_OF_BEND * abs(trend) + DOUBT_OF_ONE_SIDE * run * np.isnan(turn)
-            doubt += min(too_steep, BLIND_DOUBT)
+            doubt += min(too_steep, BLIND_DOUBT) + DOUBT_OF_ROUGHNESS * self._roughness * 2 / 3
         log_slopes += side * leans * doubt
         if math.isinf(self.axis[cell + (side > 0)]):
             log_slopes = np.minimum(log_slopes, STEEPEST)
@@ -151,8 +175,11 @@ class _Paper:
 
     def _in_one_cell(self, cell: int, shares: Floats, leans: Floats) -> Floats:
         width = self._width(cell)
-        start = self.axis[cell] if cell else self.axis[1] - width
-        return np.asarray(start + width * _bent(shares, 2 * BLIND_DOUBT * leans))
+        if cell == 0:  # which has no end, so they may be very much lower
+            return np.asarray(
+                self.axis[1] - portable.exp(-BLIND_DOUBT * leans) * (1 - _bent(shares, BLIND_DOUBT * leans))
+            )
+        return np.asarray(self.axis[cell] + width * _bent(shares, 2 * BLIND_DOUBT * leans))
 
     def _width(self, cell: int) -> float:
         """That of an open cell is a guess, of a factor of e on a logarithmic axis."""

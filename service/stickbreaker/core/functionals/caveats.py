@@ -10,6 +10,7 @@ from stickbreaker.core.functionals.statistics import Statistic
 
 FEWEST_UNITS = {"mean": 15, "std": 30}  # with fewer, the shape of the law is a guess
 FEWEST_CLUSTERS = 15  # and with fewer than this, so is a design effect
+FEWEST_BEYOND = 10  # simulations past each end of an interval
 MOST_LEANING = {"mean": 0.7, "std": 0.8}  # standard errors, by which one more extreme value may move it
 
 
@@ -61,14 +62,25 @@ def caveats(
             f"The {subject} leans on a few extreme values, and rarer ones could put it outside its interval. "
             "Collect more data, set `cap`, or ask for a percentile.",
         )
-    if (buckets := analysis.buckets.get(place)) and buckets.reaches_open_cell(
-        statistic, summary, analysis.cap
-    ):
-        yield Caveat(
-            "open_bucket",
-            f"The {subject} depends on values beyond the outermost edge, which are extrapolated. "
-            "Add edges further out.",
+    if buckets := analysis.buckets.get(place):
+        if buckets.reaches_open_cell(statistic, summary, analysis.cap):
+            zeros = " Those up to an edge of 0 are taken to be 0." * bool(buckets.edges[0] == 0)
+            message = f"The {subject} depends on values beyond the outermost edges, which are a guess.{zeros}"
+            yield Caveat("open_bucket", f"{message} Add edges further out.")
+        if buckets.may_be_whole:
+            yield Caveat(
+                "whole_edges",
+                f"The {subject} takes the values to vary smoothly between whole edges. If they are whole "
+                "numbers, such as ratings, send them as `observations` with `counts`.",
+            )
+
+
+def about_simulations(simulations: int, level: float) -> Iterator[Caveat]:
+    if simulations < (needed := math.ceil(FEWEST_BEYOND / ((1 - level) / 2) - 1e-6)):
+        message = (
+            f"{simulations:,} simulations are too few to find the ends at this level. Use {needed:,} or more."
         )
+        yield Caveat("few_simulations", message)
 
 
 def _rests_on_few(analysis: Analysis, place: int, statistic: Statistic, size: float) -> bool:

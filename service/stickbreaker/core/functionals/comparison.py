@@ -27,7 +27,7 @@ class Comparison:
 
 
 def compare(estimates: list[Estimate], baseline: int, level: float) -> list[Comparison]:
-    rows, base = [estimate.simulations for estimate in estimates], estimates[baseline]
+    rows = [estimate.simulations for estimate in estimates]
     best, worst = reduce(np.maximum, rows), reduce(np.minimum, rows)
     highest, lowest = _shares_of(rows, best), _shares_of(rows, worst)
     has_loss = all(estimate.summary.mean is not None for estimate in estimates)
@@ -39,6 +39,9 @@ def compare(estimates: list[Estimate], baseline: int, level: float) -> list[Comp
         ranks = highest[index], lowest[index], loss
         if index == baseline:
             return Comparison(own.summary, None, None, None, None, *ranks)
+        base = estimates[baseline]
+        if own.baseline is not None:
+            base = replace(base, simulations=own.baseline)
         greater, less = (
             (own.simulations > base.simulations).mean(),
             (own.simulations < base.simulations).mean(),
@@ -46,7 +49,7 @@ def compare(estimates: list[Estimate], baseline: int, level: float) -> list[Comp
         against = _difference(own, base, level), _ratio(own, base, level), float(greater), float(less)
         return Comparison(own.summary, *against, *ranks)
 
-    return work.map(one, range(len(estimates)), worth_threads=len(base.simulations) > 50_000)
+    return work.map(one, range(len(estimates)), worth_threads=len(best) > 50_000)
 
 
 def _shares_of(rows: list[Floats], best: Floats) -> list[float]:
@@ -65,6 +68,8 @@ def _difference(own: Estimate, base: Estimate, level: float) -> Summary:
     std = summary.std
     if own.is_exact:
         std = None if first.std is None or second.std is None else math.hypot(first.std, second.std)
+    elif mean is not None:  # the shared prior can draw a handful of observations past their own difference
+        summary = replace(summary, lower=min(summary.lower, mean), upper=max(summary.upper, mean))
     require_finite(np.array([mean or 0, std or 0]))
     return replace(summary, mean=mean, std=std)
 

@@ -52,6 +52,7 @@ class Estimate:
     reciprocal_index: float = math.inf  # 1 / T has the moments of order below this
     is_exact: bool = False  # the summary is of the simulations' own law, which is independent of the others'
     own: Floats | None = None  # some simulations that go with the summary, if `simulations` do not
+    baseline: Floats | None = None  # the baseline's simulations, if it has others against this sample
     centre: float | None = None  # the mean as covariates adjust it
     effective_size: float = math.inf  # as many independent observations as the sample is worth
     leaning: float = 0.0  # the standard errors by which one more extreme observation would move T

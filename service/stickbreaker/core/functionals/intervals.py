@@ -17,8 +17,8 @@ from stickbreaker.core.functionals import normal
 from stickbreaker.core.functionals.estimate import require_finite
 from stickbreaker.core.functionals.quantiles import chance_within
 from stickbreaker.core.functionals.samples import Sample, Support
-from stickbreaker.core.functionals.sums import RESIDUAL, SIZE, Sums
-from stickbreaker.core.functionals.unseen import Unit, excesses, mean_excess
+from stickbreaker.core.functionals.sums import Sums
+from stickbreaker.core.functionals.unseen import excesses, extreme, mean_excess, with_unit
 from stickbreaker.core.summary import Summary, ranked, summarise
 from stickbreaker.core.values import Tally
 
@@ -80,22 +80,15 @@ def quantile_interval(plain: Summary, atoms: Tally, q: float, level: float, supp
     return replace(plain, lower=min(lower, plain.lower), upper=max(upper, plain.upper))
 
 
-def with_unit(totals: Matrix, weights: Floats, unit: Unit, beyond: Floats | float = 0.0) -> Matrix:
-    """The sums with one more unit, whose residual is greater by `beyond`."""
-    totals = totals.copy()
-    totals[SIZE] += weights * unit.size
-    totals[RESIDUAL] += weights * (unit.residual + beyond)
-    return totals
-
-
 def with_tail(sums: Sums, totals: Matrix, weights: Floats, exponentials: Floats, side: int) -> Floats:
     """The statistic, with the unseen unit a random distance beyond the sample's extreme."""
-    index = sums.residuals.argmax() if side > 0 else sums.residuals.argmin()
-    extreme = Unit(float(sums.sizes[index]), float(sums.residuals[index]))
+    outermost = extreme(sums.sizes, sums.residuals, side)
     bound = sums.support.high if side > 0 else sums.support.low
-    room = abs((bound - sums.centre) * extreme.size - extreme.residual) if math.isfinite(bound) else math.inf
+    room = (
+        abs((bound - sums.centre) * outermost.size - outermost.residual) if math.isfinite(bound) else math.inf
+    )
     beyond = side * np.minimum(excesses(sums.tallied, side, exponentials), room)
-    return sums.statistic(with_unit(totals, weights, extreme, beyond))
+    return sums.statistic(with_unit(totals, weights, outermost, beyond))
 
 
 def ratio_interval(sums: Sums, plain: Floats, low: Floats, high: Floats, level: float) -> Summary:

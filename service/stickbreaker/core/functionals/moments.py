@@ -68,7 +68,7 @@ class Moments:
     def _simulate(self, rng: Generator, size: int) -> tuple[Floats, Floats]:
         """The averages of y and of y^2 under each simulated G."""
         blocks, sticks = self._blocks, self._sticks
-        (first, second), weights = blocks.simulate(rng, size, np.array([sticks.alpha] if sticks else []))
+        (first, second), weights = blocks.simulate(rng, size, [sticks.alpha] if sticks else [])
         if sticks:
             block = sticks.sample(rng, size)
             atoms, shares = block["atoms"], block["weights"]

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from stickbreaker.core.arrays import Floats, Ints, Matrix
+from stickbreaker.core.arrays import Ints, Matrix
 from stickbreaker.core.functionals import pooling
-from stickbreaker.core.functionals.estimate import Simulator
-from stickbreaker.core.functionals.intervals import with_unit
+from stickbreaker.core.functionals.estimate import Simulator, require_finite
 from stickbreaker.core.functionals.samples import Sample
+from stickbreaker.core.functionals.shared import Prior
 from stickbreaker.core.functionals.sums import Sums
-from stickbreaker.core.functionals.unseen import Unit
 from stickbreaker.core.values import tally
 
 
@@ -33,38 +32,25 @@ class Pairing:
         paired = {place: units for place, units in named.items() if (times[units] > 1).any()}
         return cls(paired, times) if paired else None
 
-    def contrasts(self, sums: list[Sums]) -> dict[int, Floats]:
-        """Each unit's residual less its mean residual in the other samples: what pairing does not cancel."""
-        totals = np.zeros(len(self.times))
-        for place, units in self.units.items():
-            totals[units] += sums[place].residuals
-        return {
-            place: sums[place].residuals
-            - (totals[units] - sums[place].residuals) / np.maximum(self.times[units] - 1, 1)
-            for place, units in self.units.items()
-        }
-
     def simulate(
-        self, sums: list[Sums], extremes: list[list[Unit]], simulator: Simulator
-    ) -> dict[int, Floats]:
-        """Each paired sample's statistic, with each of its `extremes` as half an observation."""
+        self, sums: list[Sums], priors: list[list[Prior]], simulator: Simulator
+    ) -> dict[int, Matrix]:
+        """Each paired sample's statistic: a row for each of its priors, or one row if it has none."""
         parts = [(units, sums[place].terms) for place, units in self.units.items()]
         numbers = self._block_numbers(sums)
         blocks = pooling.pool((numbers > 0).astype(float), numbers, parts)
-        # A difference within a unit is in the extremes of both its samples, so each takes half as much of it.
-        halves = [0.5 - (self.times[units] > 1).mean() / 4 for units in self.units.values()]
-        others = np.repeat(halves, [len(extremes[place]) for place in self.units])
+        n_rows = [len(priors[place]) or 1 for place in self.units]
 
         def simulate(rng: Generator, size: int) -> Matrix:
-            totals, weights = blocks.simulate(rng, size, others)
-            rows, remaining = [], iter(weights)
+            totals, _ = blocks.simulate(rng, size)
+            rows, per_gamma = [], blocks.per_gamma(rng, size)
             for place, own in zip(self.units, np.split(totals, len(parts)), strict=True):
-                for unit in extremes[place]:
-                    own = with_unit(own, next(remaining), unit)
-                rows.append(sums[place].statistic(own))
+                applied = [prior.applied(rng, sums[place], own, per_gamma) for prior in priors[place]]
+                rows += applied or [sums[place].statistic(own)]
             return np.array(rows)
 
-        return dict(zip(self.units, simulator.run(simulate, blocks.variates + len(others)), strict=True))
+        rows = require_finite(simulator.run(simulate, blocks.variates + 2 * sum(n_rows)))
+        return dict(zip(self.units, np.split(rows, np.cumsum(n_rows)[:-1]), strict=True))
 
     def _block_numbers(self, sums: list[Sums]) -> Ints:
         """Blocks of units that bear alike on the differences. Block 0 has those of the unpaired samples."""

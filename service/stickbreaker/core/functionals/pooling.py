@@ -7,6 +7,7 @@ to itself. Every sum keeps its exact mean and variance.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
 
@@ -39,7 +40,7 @@ class Blocks:
         n_terms, n_blocks = len(self.means), len(self.concentrations)
         return n_blocks + n_terms + n_terms * (n_blocks + n_terms) // 64
 
-    def simulate(self, rng: Generator, size: int, others: Floats) -> tuple[Matrix, Matrix]:
+    def simulate(self, rng: Generator, size: int, others: Sequence[float] = ()) -> tuple[Matrix, Matrix]:
         """The weighted sum of each term, and the weights of `others`, which join the same Dirichlet."""
         concentrations = np.append(self.concentrations, others)
         weights = np.ascontiguousarray(sample_dirichlet(rng, concentrations, size).T)
@@ -49,6 +50,10 @@ class Blocks:
             total = float(concentrations.sum())
             add_product(self.spread / math.sqrt(total * (total + 1)), rng.standard_normal(sums.shape), sums)
         return sums, weights[n_blocks:]
+
+    def per_gamma(self, rng: Generator, size: int) -> Floats:
+        """The weight of a further unit whose gamma variate is 1, as a weight is a gamma over their sum."""
+        return 1 / rng.standard_gamma(self.concentrations.sum(), size)
 
 
 def is_pooled(concentrations: Floats) -> bool:

@@ -38,6 +38,7 @@ class Sums:
     centre: float
     scale: float
     support: Support
+    is_rate: bool = False  # of 0s and 1s, even if covariates have since adjusted them
 
     @property
     def sizes(self) -> Floats:
@@ -157,7 +158,7 @@ def _ratio(sample: Sample, values: Floats, per: float, scale: float, support: Su
     sizes = sample.sizes if denominators is None else sample.by_unit(denominators)
     terms = np.array([sizes, sample.by_unit(residuals)])
     require_finite(np.array([centre * centre, scale]))
-    return Sums(sample.concentrations, terms, centre, scale, support)
+    return Sums(sample.concentrations, terms, centre, scale, support, support.is_binary)
 
 
 def _spread(sample: Sample, values: Floats, scale: float) -> Sums:
@@ -176,10 +177,11 @@ def _centred(sample: Sample, values: Floats, denominators: Floats | None = None)
     return centre, values - centre * denominators
 
 
-def adjusted(sums: list[Sums], samples: list[Sample]) -> list[Sums]:
+def adjusted(sums: list[Sums], samples: list[Sample]) -> tuple[list[Sums], float]:
     """Take out what the covariates foretell: T - theta (x - the pooled x). CUPED, of Deng and others 2013.
 
-    Theta is the least-squares slope within samples, so a true difference between them does not tilt it.
+    Theta is the least-squares slope within samples, so a true difference between them does not tilt it. Also
+    gives the standard error that the pooled x puts in every sample alike, which a ratio does not cancel.
     """
     means = sums_of(
         Statistic("", "mean"),
@@ -191,13 +193,16 @@ def adjusted(sums: list[Sums], samples: list[Sample]) -> list[Sums]:
     pairs = list(zip(sums, foretold, strict=True))
     squares = math.fsum(y.total(x * x) for y, x in pairs)
     theta = math.fsum(y.total(x * y.residuals) for y, x in pairs) / squares if squares else 0.0
-    return [
+    variance = math.fsum(x.variance * x.size**2 for x in means) / math.fsum(x.size for x in means) ** 2
+    found = [
         Sums(
             y.concentrations,
             np.array([y.sizes, y.residuals - theta * x]),
             y.centre - theta * (mean.centre - pooled),
             y.scale,
             Support(),
+            y.is_rate,
         )
         for (y, x), mean in zip(pairs, means, strict=True)
     ]
+    return found, abs(theta) * math.sqrt(variance) * sums[0].scale
