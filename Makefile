@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: serve test lint test-system bench openapi constraints
+.PHONY: serve test lint test-system bench generated constraints
 
 serve: $(VENV)/.serve
 	$(BIN)/stickbreaker serve $(ARGS)
@@ -23,8 +23,9 @@ test-system: $(VENV)/.test $(VENV)/.system
 bench: $(VENV)/.bench
 	$(BIN)/python -m benchmarks $(ARGS)
 
-openapi: $(VENV)/.serve
+generated: $(VENV)/.serve
 	$(BIN)/stickbreaker openapi > openapi/openapi.json
+	$(BIN)/python -m stickbreaker.library.stub > service/stickbreaker/__init__.pyi
 
 constraints: $(VENV)/.system
 	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \

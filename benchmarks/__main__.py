@@ -5,7 +5,7 @@ from pathlib import Path
 from benchmarks.measure import describe_machine
 from tests.servers import serve
 
-USUAL = ["samplers", "answers", "mixture", "files", "floors", "load"]
+USUAL = ["samplers", "answers", "mixture", "files", "doors", "floors", "load"]
 ON_REQUEST = ["calibration", "image", "peers", "soak"]
 
 parser = argparse.ArgumentParser(prog="make bench ARGS=...")

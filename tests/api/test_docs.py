@@ -1,8 +1,10 @@
 """The manual's examples, replayed against a real server. A shown answer may omit fields and round numbers."""
 
 import json
+import os
 import re
 import shlex
+import subprocess
 from decimal import Decimal
 from pathlib import Path
 
@@ -10,7 +12,7 @@ import httpx2 as httpx
 import pytest
 
 from stickbreaker.web.settings import Settings
-from tests.servers import serve
+from tests.servers import COMMAND, serve
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -55,9 +57,20 @@ def test_a_curl_call_gives_the_answer_shown(server, block):
 
 
 @pytest.mark.parametrize("block", blocks("python"))
-def test_a_script_passes_its_own_checks(server, block):
+def test_a_script_passes_its_own_checks(server, block, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     assert "\nassert " in block
     exec(block.replace("http://localhost:8000", server.url), {})
+
+
+@pytest.mark.parametrize("block", blocks("bash"))
+def test_a_shell_example_runs(block, tmp_path):
+    assert replay_in_a_shell(block, Path(COMMAND).parent, tmp_path)
+
+
+def replay_in_a_shell(block, programs, folder):
+    environment = {**os.environ, "PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
+    return subprocess.check_output(["bash", "-euo", "pipefail", "-c", block], cwd=folder, env=environment)
 
 
 def test_every_link_leads_somewhere():

@@ -22,7 +22,7 @@ def examples_of(operation):
 
 
 def test_the_committed_document_is_current(api):
-    assert api.get("/openapi.json").json() == DOCUMENT, "run `make openapi`"
+    assert api.get("/openapi.json").json() == DOCUMENT, "run `make generated`"
 
 
 def test_names_read_well():

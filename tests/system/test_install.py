@@ -1,4 +1,4 @@
-"""The package serves from outside the checkout, and gives the pinned draws on the image's Python."""
+"""Outside the checkout, the package runs the README's examples, and serves the pinned draws."""
 
 import os
 import re
@@ -6,14 +6,27 @@ import sys
 
 import httpx2 as httpx
 
+from tests.api.test_docs import blocks, replay_in_a_shell
 from tests.api.test_seeds import JOBS, PINNED, pinned_digest
 from tests.servers import serve
 from tests.system.conftest import ROOT, run
 
 
+def assert_runs_the_readmes_examples(environment):
+    (folder := environment / "elsewhere").mkdir()
+    (script,), (commands,) = (
+        [block.values[0] for block in blocks(language) if block.id.startswith("README")]
+        for language in ("python", "bash")
+    )
+    run(environment / "bin/python", "-W", "error", "-c", script, cwd=folder)
+    assert replay_in_a_shell(commands, environment / "bin", folder)
+    assert next(environment.glob("lib/*/site-packages/stickbreaker/__init__.pyi"))
+
+
 def assert_serves_the_pinned_draws(python, package, folder):
     run(python, "-m", "venv", folder)
     run(folder / "bin/pip", "install", "--no-compile", "--constraint", ROOT / "constraints.txt", package)
+    assert_runs_the_readmes_examples(folder)
     with (
         serve(command=folder / "bin/stickbreaker", cwd=folder) as server,
         httpx.Client(base_url=server.url) as client,

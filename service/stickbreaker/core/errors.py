@@ -26,6 +26,14 @@ class OverLimitError(InputError):
     """The input is valid, but larger than this server takes."""
 
 
+class StickbreakerWarning(UserWarning):
+    """One of a reply's `warnings`, as Python raises it."""
+
+    def __init__(self, message: str, code: str = "") -> None:
+        super().__init__(message)
+        self.code = code
+
+
 @dataclass(frozen=True)
 class Caveat:
     """Something that the data cannot support: one entry of a reply's `warnings`."""

@@ -94,6 +94,11 @@ def require_table(n_bytes: float, n_cells: float, n_rows: float) -> None:
     _current.get().meter.require_table(n_bytes, n_cells, n_rows)
 
 
+def watch(report: Callable[[int, int], None]) -> None:
+    """Have the work in force report its progress to this function."""
+    _current.get().report = report
+
+
 def report(done: int, total: int) -> None:
     _current.get().report(done, total)
 

@@ -54,7 +54,7 @@ def parse(body: bytes, content_type: str, form: type[BaseModel]) -> dict[str, An
     """An empty field is omitted, as a browser sends one that was left blank."""
     document: dict[str, Any] = {}
     for name, part in _parts(body, content_type):
-        repeats, kind = shapes(form).get(name, (False, "string"))
+        repeats, kind, _ = shapes(form).get(name, (False, "string", ""))
         if kind != "binary" and not part.content.strip():
             continue
         value = part if kind == "binary" else option(name, part.content, kind)

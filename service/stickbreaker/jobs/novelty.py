@@ -16,7 +16,7 @@ from stickbreaker.core.values import frequencies
 from stickbreaker.jobs.job import job
 from stickbreaker.jobs.tables import CountColumn, FileForm, FileReply, Upload
 from stickbreaker.plots import novelty as plots
-from stickbreaker.schemas.arrays import LARGEST_EXACT, to_counts
+from stickbreaker.schemas.arrays import AS_LIST, LARGEST_EXACT, to_counts
 from stickbreaker.schemas.fields import (
     LARGEST_ALPHA,
     WHOLE,
@@ -142,7 +142,10 @@ Histogram = Annotated[
     limited("max_observations"),
 ]
 Horizons = Annotated[
-    list[Annotated[int, whole(ge=0, le=LONGEST_HORIZON), WHOLE]], Field(fail_fast=True), limited("max_items")
+    list[Annotated[int, whole(ge=0, le=LONGEST_HORIZON), WHOLE]],
+    Field(fail_fast=True),
+    limited("max_items"),
+    AS_LIST,
 ]
 
 

@@ -12,7 +12,7 @@ from operator import countOf
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import Field, PlainValidator, ValidationInfo
+from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo
 from typing_extensions import TypeAliasType
 
 from stickbreaker.core import arrays, values
@@ -35,7 +35,9 @@ _JSON_NAMES = {
 def _refuse_first(items: list[Any], is_bad: Callable[[Any], bool], advice: str) -> None:
     for index, item in enumerate(items):
         if is_bad(item):
-            raise InputError(str(index), advice.replace("{}", _JSON_NAMES[type(item)]))
+            raise InputError(
+                str(index), advice.replace("{}", _JSON_NAMES.get(type(item), f"a {type(item).__name__}"))
+            )
 
 
 def _require_types(items: Any, allowed: tuple[type, ...], wanted: str) -> None:
@@ -51,8 +53,10 @@ def _spells_a_float(integer: int) -> bool:
 
 
 def to_numbers(items: Any) -> arrays.Floats:
-    if isinstance(items, np.ndarray):  # a column of a CSV file, which its reader has checked
-        return items
+    if isinstance(items, np.ndarray):  # of floats, from a table or from Python
+        if items.ndim > 1:
+            raise InputError("0", "This is a list. Use only numbers here.")
+        return _finite(items)
     _require_types(items, (float, int), "numbers")
     numbers = np.empty(len(items))
     try:
@@ -66,21 +70,30 @@ def to_numbers(items: Any) -> arrays.Floats:
             "An integer beyond 2^53 would be rounded. Send an identifier as a string, "
             "or a quantity with an exponent, such as 1e20.",
         )
-        if not (finite := np.isfinite(numbers)).all():
-            raise InputError(str(finite.argmin()), "Use a finite number, not NaN or infinity.")
+        _finite(numbers)
+    return numbers
+
+
+def _finite(numbers: arrays.Floats) -> arrays.Floats:
+    if not (finite := np.isfinite(numbers)).all():
+        raise InputError(str(finite.argmin()), "Use a finite number, not NaN or infinity.")
     return numbers
 
 
 def to_rows(items: Any, limits: Limits) -> arrays.Matrix:
-    _require_types(items, (list,), "lists of numbers")
-    length = len(items[0]) if items else 0
+    is_matrix = isinstance(items, np.ndarray) and items.ndim == 2
+    if not is_matrix:
+        _require_types(items, (list,), "lists of numbers")
+    length = len(items[0]) if len(items) else 0
     if length == 0:
-        raise InputError("0" if items else "", "Give at least one number.")
+        raise InputError("0" if len(items) else "", "Give at least one number.")
     check_limit(limits, "max_columns", length, "0", " numbers")
-    if countOf(map(len, items), length) < len(items):
+    if not is_matrix and countOf(map(len, items), length) < len(items):
         _refuse_first(items, lambda row: len(row) != length, f"Give {length} numbers, like the first list.")
     try:
-        return to_numbers(list(chain.from_iterable(items))).reshape(-1, length)
+        return to_numbers(items.ravel() if is_matrix else list(chain.from_iterable(items))).reshape(
+            -1, length
+        )
     except InputError as error:
         raise InputError("{}/{}".format(*divmod(int(error.field), length)), error.advice) from None
 
@@ -89,7 +102,7 @@ def to_values(items: Any, info: ValidationInfo) -> values.Values:
     """The first item decides the kind."""
     limits = limits_of(info)
     first = items[0] if isinstance(items, list) and items else None
-    if isinstance(first, list):
+    if isinstance(first, list) or (isinstance(items, np.ndarray) and items.ndim > 1):
         return to_rows(items, limits)
     if not isinstance(first, str):
         return to_numbers(items)
@@ -114,6 +127,13 @@ def to_counts(items: Any) -> arrays.Floats:
     if np.minimum(counts, LARGEST_EXACT).sum() >= LARGEST_EXACT:
         raise InputError("", "The counts must total less than 2^53.")
     return counts
+
+
+def _as_list(items: Any) -> Any:
+    return items.tolist() if isinstance(items, np.ndarray) else items
+
+
+AS_LIST = BeforeValidator(_as_list)  # for a short list that Python may give as an array
 
 
 def _array(convert: Callable[..., Any], shape: Any) -> PlainValidator:

@@ -49,7 +49,7 @@ Tolerance = Annotated[
 ]
 Seed = Annotated[
     int,
-    whole(ge=0, lt=LARGEST_EXACT, description="Fixes the result. The server picks one if it is omitted."),
+    whole(ge=0, lt=LARGEST_EXACT, description="Fixes the result. One is picked if it is omitted."),
     WHOLE,
 ]
 FRESH_SEED: Any = Field(default_factory=fresh_seed)

@@ -30,8 +30,12 @@ NAMES_BYTES, CONTENT_BYTES = MIB, 7 * MIB - 100  # so that a model is at most 8 
 
 def _to_table(items: Any, info: ValidationInfo) -> Matrix:
     """Rows, or numbers as one column, with NaN for null."""
-    if isinstance(items, np.ndarray):  # from a CSV file, which its reader has checked
-        return np.ascontiguousarray(items, np.float64).reshape(len(items), -1)
+    if isinstance(items, np.ndarray) and items.size and items.ndim < 3:  # from a table or from Python
+        table = np.ascontiguousarray(items, np.float64).reshape(len(items), -1)
+        if np.isinf(table).any():
+            place = "/".join(map(str, np.argwhere(np.isinf(items))[0]))
+            raise InputError(place, "Use a finite number, or NaN for a missing cell.")
+        return table
     if not isinstance(items, list) or not items:
         raise InputError("", "Give a list of numbers, or a list of rows of numbers.")
 
@@ -129,6 +133,9 @@ class MixtureModel(Request):
     def save(self, path: str | PathLike[str]) -> None:
         """Write the same JSON as over HTTP. `load_model` reads it."""
         Path(path).write_bytes(dumps(self))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, MixtureModel) and dumps(self) == dumps(other)
 
     def __repr__(self) -> str:
         return f"<MixtureModel of {self.fitted.n_clusters} clusters in {self.fitted.n_columns} columns>"

@@ -15,7 +15,7 @@ from stickbreaker.core.sticks import finest_tolerance
 from stickbreaker.core.values import NOTHING, Tally, tally
 from stickbreaker.formats.json_out import Records
 from stickbreaker.limits import Limits
-from stickbreaker.schemas.arrays import LARGEST_EXACT, Counts, Numbers, Values
+from stickbreaker.schemas.arrays import AS_LIST, LARGEST_EXACT, Counts, Numbers, Values
 from stickbreaker.schemas.fields import FRESH_SEED, DrawCount, FirstDraw, Long, Seed
 from stickbreaker.schemas.requests import Request, limited
 from stickbreaker.schemas.results import Result
@@ -86,9 +86,9 @@ class Partitioned(Request):
     edges: Edges | None = Field(
         default=None, description="Makes the cells (-inf, e1], (e1, e2], ..., (ek, inf)."
     )
-    groups: Annotated[list[Values], Field(min_length=1, fail_fast=True), limited("max_points")] | None = (
-        Field(default=None, description="Makes a cell for each group of values, and one for everything else.")
-    )
+    groups: (
+        Annotated[list[Values], Field(min_length=1, fail_fast=True), limited("max_points"), AS_LIST] | None
+    ) = Field(default=None, description="Makes a cell for each group of values, and one for everything else.")
 
     @model_validator(mode="after")
     def _one_partition(self) -> Self:

@@ -4,6 +4,7 @@ import difflib
 from itertools import islice
 from typing import Any, ClassVar, TypeVar
 
+import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, ValidationInfo, model_validator
 from pydantic_core import ErrorDetails
 
@@ -90,7 +91,7 @@ def limited(name: str) -> BeforeValidator:
     """Hold a number, or a list's length, to the limit `name`, before any item is looked at."""
 
     def check(value: Any, info: ValidationInfo) -> Any:
-        if isinstance(value, list):
+        if isinstance(value, list | np.ndarray):
             check_limit(limits_of(info), name, len(value), unit=" items")
         elif isinstance(value, int | float):
             check_limit(limits_of(info), name, value)

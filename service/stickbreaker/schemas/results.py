@@ -1,6 +1,6 @@
 """What every result is built on. Each is a frozen dataclass, which also describes its reply in OpenAPI."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar, dataclass_transform, overload
 
@@ -45,7 +45,7 @@ class Result:
         return [field.name for field in fields(cls)]  # type: ignore[arg-type]
 
     def __repr__(self) -> str:
-        shown = [f"{name}={_brief(getattr(self, name))}" for name in self.names()]
+        shown = [f"{name}={brief(getattr(self, name))}" for name in self.names()]
         if sum(map(len, shown)) > LINE_LENGTH and isinstance(self, Reply):
             return "{}(\n{})".format(type(self).__name__, "".join(f"    {each},\n" for each in shown))
         return f"{type(self).__name__}({', '.join(shown)})"
@@ -58,22 +58,23 @@ class Result:
         return dumps(self)
 
 
-def _brief(value: Any) -> str:
+def brief(value: Any) -> str:
+    """A value on a line or so, however large it is."""
     if isinstance(value, float):
         return f"{value:.6g}"
     if isinstance(value, str):
         return repr(value if len(value) <= LINE_LENGTH else f"{value[:LINE_LENGTH]}…")
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{key!r}: {_brief(item)}" for key, item in value.items()) + "}"
+        return "{" + ", ".join(f"{key!r}: {brief(item)}" for key, item in value.items()) + "}"
     if isinstance(value, np.ndarray) and value.ndim > 1 and value.size > 10:
         return f"<{len(value):,} by {value.shape[1]:,}>"
     if isinstance(value, np.ndarray | Sequence):
         is_flat = isinstance(value, np.ndarray) or (len(value) > 0 and isinstance(value[0], str))
         most = 10 if is_flat and len(value) <= 10 else ITEMS_SHOWN
         first = value[:most].tolist() if isinstance(value, np.ndarray) else value[:most]
-        return "[" + ", ".join(map(_brief, first)) + f", … {len(value):,} in all" * (len(value) > most) + "]"
+        return "[" + ", ".join(map(brief, first)) + f", … {len(value):,} in all" * (len(value) > most) + "]"
     if hasattr(value, "__dataclass_fields__") and not isinstance(value, Result):
-        shown = (f"{name}={_brief(item)}" for name, item in vars(value).items())
+        shown = (f"{name}={brief(item)}" for name, item in vars(value).items())
         return f"{type(value).__name__}({', '.join(shown)})"
     return repr(value)
 
@@ -84,6 +85,10 @@ class Reply(Result):
     def drawn_by(self, picture: Picture, columns: Sequence[str] = ()) -> Self:
         """`columns` names the data's columns, where the request did."""
         vars(self).update(_picture=picture, _columns=list(columns))
+        return self
+
+    def tabled_by(self, table: "Callable[[Reply], Any]") -> Self:
+        vars(self)["_table"] = table
         return self
 
     @property
@@ -122,7 +127,7 @@ class Reply(Result):
             ).read_all()
         if "_table" not in vars(self):
             raise TypeError(f"A {type(self).__name__} has no draws, and no answer for each row.")
-        return vars(self)["_table"]().as_arrow()
+        return vars(self)["_table"](self).as_arrow()
 
 
 @dataclass(frozen=True, repr=False)
@@ -145,7 +150,7 @@ class DrawList(Sequence[Item]):
         return self.item(**self.numbered.draw(range(len(self))[index]))
 
     def __repr__(self) -> str:
-        return _brief(self)
+        return brief(self)
 
 
 class DataWarning(Result):

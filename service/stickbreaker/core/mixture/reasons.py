@@ -11,6 +11,8 @@ from stickbreaker.core.mixture.model import Model
 from stickbreaker.core.mixture.scoring import patterns
 from stickbreaker.core.work import Operation
 
+FAR = 1e100  # spreads, beyond which products would overflow
+
 
 class Reasons(NamedTuple):
     """For each row: its oddest column, and the value that the other cells would have put there."""
@@ -32,13 +34,13 @@ def reasons(model: Model, data: Matrix, probabilities: Matrix) -> Reasons:
             work.count(Operation.ARITHMETIC, len(columns) ** 2 * (len(columns) + len(some)))
             rows, scales = members[some], spread[columns]
             precision = _inverse(cluster.covariance[np.ix_(columns, columns)] / scales / scales[:, None])
-            cells, pulls = data[np.ix_(rows, columns)], np.zeros((len(rows), len(columns)))
-            with np.errstate(all="ignore"):
-                add_product(((cells - cluster.mean[columns]) / scales).clip(-1e150, 1e150), precision, pulls)
-                oddest = np.nan_to_num(abs(pulls) / np.sqrt(precision.diagonal())).argmax(axis=1)
-                offsets = ((cells - cluster.mean[columns]) / scales).clip(-1e150, 1e150)
-                offsets[np.arange(len(rows)), oddest] = 0
-                shifts = -(offsets * precision[oddest]).sum(axis=1) / precision.diagonal()[oddest]
+            with np.errstate(over="ignore"):
+                offsets = ((data[np.ix_(rows, columns)] - cluster.mean[columns]) / scales).clip(-FAR, FAR)
+            add_product(offsets, precision, pulls := np.zeros_like(offsets))
+            diagonal = np.maximum(precision.diagonal(), 1e-300)
+            oddest = (abs(pulls) / np.sqrt(diagonal)).argmax(axis=1)
+            offsets[np.arange(len(rows)), oddest] = 0
+            shifts = -(offsets * precision[oddest]).sum(axis=1) / diagonal[oddest]
             found.columns[rows] = columns[oddest]
             found.expected[rows] = cluster.mean[columns][oddest] + shifts * scales[oddest]
     return found

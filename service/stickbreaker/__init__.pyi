@@ -1,0 +1,634 @@
+# Written by `make generated`.
+# ruff: noqa
+# fmt: off
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from typing import Any, Literal, Protocol, overload
+
+from numpy.typing import ArrayLike
+
+from stickbreaker.core.errors import InputError as InputError
+from stickbreaker.core.errors import StickbreakerWarning as StickbreakerWarning
+from stickbreaker.schemas.mixture import MixtureModel
+from stickbreaker.jobs.mixture import MixtureFitFileReply
+from stickbreaker.jobs.mixture import MixtureFitReply
+from stickbreaker.jobs.mixture import MixturePredictFileReply
+from stickbreaker.jobs.mixture import MixturePredictReply
+from stickbreaker.jobs.novelty import ClustersReply
+from stickbreaker.jobs.novelty import NoveltyFileReply
+from stickbreaker.jobs.novelty import NoveltyReply
+from stickbreaker.jobs.posterior import PosteriorReply
+from stickbreaker.jobs.posterior import PredictReply
+from stickbreaker.jobs.sample import CrpReply
+from stickbreaker.jobs.sample import MarginalReply
+from stickbreaker.jobs.sample import StickReply
+from stickbreaker.jobs.sample import UrnReply
+from stickbreaker.jobs.statistics import CompareFileReply
+from stickbreaker.jobs.statistics import CompareReply
+from stickbreaker.jobs.statistics import StatisticsFileReply
+from stickbreaker.jobs.statistics import StatisticsReply
+
+__version__: str
+
+class _Frame(Protocol):
+    @property
+    def columns(self) -> Any: ...
+    def __arrow_c_stream__(self, *arguments: Any, **keywords: Any) -> Any: ...
+
+Table = _Frame | str | PathLike[str]
+
+def load_model(path: str | PathLike[str]) -> MixtureModel:
+    """Read a mixture's model: one that `model.save` wrote, or a whole fit reply from any door."""
+
+def prior_clusters(
+    *,
+    n: int,
+    alpha: float | None = None,
+    expected_clusters: float | None = None,
+    discount: float = 0.0,
+    level: float = 0.95,
+) -> ClustersReply:
+    r"""Give the law of the number of clusters, or the alpha that has a wanted mean.
+
+    The law is listed exactly for n up to 100,000. Above that the interval is approximate, and the mean
+    and variance stay exact.
+
+    Args:
+        n: The number of customers.
+        alpha: Concentration: above 0, or above -discount with a discount.
+        expected_clusters: Finds the alpha that has this mean.
+        discount: Pitman-Yor discount; 0 is the Dirichlet process.
+        level: The mass of every equal-tailed interval.
+    """
+
+def sample_crp(
+    *,
+    alpha: float,
+    n: int,
+    discount: float = 0.0,
+    draws: int = 1,
+    first_draw: int = 0,
+    seed: int | None = None,
+) -> CrpReply:
+    r"""Draw random partitions from the Chinese restaurant process.
+
+    Args:
+        alpha: Concentration: above 0, or above -discount with a discount.
+        n: The number of customers.
+        discount: Pitman-Yor discount; 0 is the Dirichlet process.
+        draws: How many independent draws.
+        first_draw: The number of the first draw. Shard a large job by this.
+        seed: Fixes the result. One is picked if it is omitted.
+    """
+
+def sample_marginal(
+    *,
+    alpha: float,
+    base: Mapping[str, Any] | None = None,
+    edges: ArrayLike | None = None,
+    groups: Sequence[ArrayLike | Sequence[str]] | None = None,
+    draws: int = 1,
+    first_draw: int = 0,
+    seed: int | None = None,
+    level: float = 0.95,
+) -> MarginalReply:
+    r"""Draw the masses that the process gives to the cells of a partition.
+
+    They are Dirichlet, with concentration alpha H(A) for a cell A. A categorical base needs neither
+    `edges` nor `groups`: it gets a cell for each value, in the order given.
+
+    Args:
+        alpha: The total concentration, over all cells.
+        base: The base distribution; the standard normal if omitted.
+        edges: Makes the cells (-inf, e1], (e1, e2], ..., (ek, inf).
+        groups: Makes a cell for each group of values, and one for everything else.
+        draws: How many independent draws.
+        first_draw: The number of the first draw. Shard a large job by this.
+        seed: Fixes the result. One is picked if it is omitted.
+        level: The mass of every equal-tailed interval.
+    """
+
+def sample_stick(
+    *,
+    alpha: float,
+    discount: float = 0.0,
+    base: Mapping[str, Any] | None = None,
+    draws: int = 1,
+    first_draw: int = 0,
+    seed: int | None = None,
+    tolerance: float | None = None,
+    truncation: int | None = None,
+) -> StickReply:
+    r"""Draw random measures by stick-breaking.
+
+    Atoms come in stick order. Breaking stops at `tolerance` or `truncation`, and one last atom takes the
+    mass left, so the weights sum to 1. With neither field the tolerance is 1e-8, or with a discount the
+    finest power of ten that needs about 10,000 atoms or fewer.
+
+    Args:
+        alpha: Concentration: above 0, or above -discount with a discount.
+        discount: Pitman-Yor discount; 0 is the Dirichlet process.
+        base: The base distribution; the standard normal if omitted.
+        draws: How many independent draws.
+        first_draw: The number of the first draw. Shard a large job by this.
+        seed: Fixes the result. One is picked if it is omitted.
+        tolerance: Breaking stops once the mass left is at most this.
+        truncation: The exact number of atoms.
+    """
+
+def sample_urn(
+    *,
+    alpha: float,
+    n: int,
+    discount: float = 0.0,
+    base: Mapping[str, Any] | None = None,
+    draws: int = 1,
+    first_draw: int = 0,
+    seed: int | None = None,
+) -> UrnReply:
+    r"""Draw sequences from the Polya urn.
+
+    This is the restaurant, with a value from the base on each table.
+
+    Args:
+        alpha: Concentration: above 0, or above -discount with a discount.
+        n: The number of customers.
+        discount: Pitman-Yor discount; 0 is the Dirichlet process.
+        base: The base distribution; the standard normal if omitted.
+        draws: How many independent draws.
+        first_draw: The number of the first draw. Shard a large job by this.
+        seed: Fixes the result. One is picked if it is omitted.
+    """
+
+def posterior(
+    *,
+    alpha: float,
+    observations: ArrayLike | Sequence[str] | None = None,
+    counts: ArrayLike | None = None,
+    draws: int = 0,
+    first_draw: int = 0,
+    seed: int | None = None,
+    base: Mapping[str, Any] | None = None,
+    at: ArrayLike | None = None,
+    edges: ArrayLike | None = None,
+    groups: Sequence[ArrayLike | Sequence[str]] | None = None,
+    level: float = 0.95,
+    tolerance: float = 1e-08,
+) -> PosteriorReply:
+    r"""Update a Dirichlet process with observations.
+
+    The reply's `alpha` and `base` are a prior: send them, with only new observations and no discount,
+    wherever `base` is accepted.
+
+    Args:
+        alpha: Concentration. 0 is the Bayesian bootstrap, which needs an observation and no base.
+        observations: Their order never matters.
+        counts: How often each observation occurred.
+        draws: How many independent draws.
+        first_draw: The number of the first draw. Shard a large job by this.
+        seed: Fixes the result. One is picked if it is omitted.
+        base: The base distribution; unseen if omitted.
+        at: Points at which to report the CDF.
+        edges: Makes the cells (-inf, e1], (e1, e2], ..., (ek, inf).
+        groups: Makes a cell for each group of values, and one for everything else.
+        level: The mass of every equal-tailed interval.
+        tolerance: Breaking stops once the mass left is at most this.
+    """
+
+@overload
+def posterior_compare(
+    table: Table,
+    /,
+    *,
+    header: bool | None = None,
+    decimal: Literal['point', 'comma'] | None = None,
+    alpha: float | None = None,
+    base: Mapping[str, Any] | None = None,
+    cap: float | str | None = None,
+    per: Literal['row', 'unit'] = 'row',
+    level: float = 0.95,
+    simulations: int = 4000,
+    seed: int | None = None,
+    statistics: Sequence[str] = ['mean'],
+    column: str | None = None,
+    count_column: str | None = None,
+    unit_column: str | None = None,
+    weight_column: str | None = None,
+    denominator_column: str | None = None,
+    covariate_column: str | None = None,
+    edge_column: str | None = None,
+    cumulative: bool = False,
+    baseline: str | None = None,
+    sample_column: str | None = None,
+) -> CompareFileReply:
+    r"""Say whether one sample beats another, and by how much.
+
+    There is one comparison for each statistic and sample. Samples that share `units` are paired.
+
+    Args:
+        table: A data frame, or a file's path.
+        alpha: If omitted, the prior allows for what the sample has not shown, and `level` is met in
+            repeated use. 0 is the plain Bayesian bootstrap. Above 0 it is the concentration of `base`.
+        base: Needed when alpha is above 0.
+        cap: Larger values are lowered to it: a number, or a pooled percentile such as p99.
+        per: What one observation is. With `unit` it is a unit's total, such as a user's revenue.
+        level: The mass of every equal-tailed interval.
+        seed: Fixes the result. One is picked if it is omitted.
+        statistics: `mean`, `std`, `median`, a percentile such as `p95`, or a share such as `above:200`
+            or `below:200`.
+        baseline: A sample's name; the first if omitted.
+        header: Whether it has a header. Found out if omitted.
+        decimal: The decimal mark. Found out if omitted.
+        column: Needed if several columns hold numbers.
+        count_column: A column that says how often each row occurred.
+        unit_column: Whose each row is, such as a user.
+        weight_column: Survey or importance weights.
+        denominator_column: Makes `mean` a ratio of sums.
+        covariate_column: A value from before the experiment, which adjusts a comparison.
+        edge_column: In place of `column`: each bucket's upper edge. The last may be +Inf.
+        cumulative: Whether the buckets' counts are running totals, as Prometheus gives them.
+        sample_column: Names each row's sample.
+    """
+
+@overload
+def posterior_compare(
+    *,
+    samples: Sequence[Mapping[str, Any]],
+    alpha: float | None = None,
+    base: Mapping[str, Any] | None = None,
+    cap: float | str | None = None,
+    per: Literal['row', 'unit'] = 'row',
+    level: float = 0.95,
+    simulations: int = 4000,
+    seed: int | None = None,
+    statistics: Sequence[str] = ['mean'],
+    baseline: str | None = None,
+) -> CompareReply:
+    r"""Say whether one sample beats another, and by how much.
+
+    There is one comparison for each statistic and sample. Samples that share `units` are paired.
+
+    Args:
+        table: A data frame, or a file's path.
+        alpha: If omitted, the prior allows for what the sample has not shown, and `level` is met in
+            repeated use. 0 is the plain Bayesian bootstrap. Above 0 it is the concentration of `base`.
+        base: Needed when alpha is above 0.
+        cap: Larger values are lowered to it: a number, or a pooled percentile such as p99.
+        per: What one observation is. With `unit` it is a unit's total, such as a user's revenue.
+        level: The mass of every equal-tailed interval.
+        seed: Fixes the result. One is picked if it is omitted.
+        statistics: `mean`, `std`, `median`, a percentile such as `p95`, or a share such as `above:200`
+            or `below:200`.
+        baseline: A sample's name; the first if omitted.
+        header: Whether it has a header. Found out if omitted.
+        decimal: The decimal mark. Found out if omitted.
+        column: Needed if several columns hold numbers.
+        count_column: A column that says how often each row occurred.
+        unit_column: Whose each row is, such as a user.
+        weight_column: Survey or importance weights.
+        denominator_column: Makes `mean` a ratio of sums.
+        covariate_column: A value from before the experiment, which adjusts a comparison.
+        edge_column: In place of `column`: each bucket's upper edge. The last may be +Inf.
+        cumulative: Whether the buckets' counts are running totals, as Prometheus gives them.
+        sample_column: Names each row's sample.
+    """
+
+@overload
+def posterior_statistics(
+    table: Table,
+    /,
+    *,
+    header: bool | None = None,
+    decimal: Literal['point', 'comma'] | None = None,
+    alpha: float | None = None,
+    base: Mapping[str, Any] | None = None,
+    cap: float | str | None = None,
+    per: Literal['row', 'unit'] = 'row',
+    level: float = 0.95,
+    simulations: int = 4000,
+    seed: int | None = None,
+    statistics: Sequence[str] = ['mean', 'median'],
+    column: str | None = None,
+    count_column: str | None = None,
+    unit_column: str | None = None,
+    weight_column: str | None = None,
+    denominator_column: str | None = None,
+    covariate_column: str | None = None,
+    edge_column: str | None = None,
+    cumulative: bool = False,
+) -> StatisticsFileReply:
+    r"""Say how sure a mean, a spread, a percentile or a share is.
+
+    By default the interval allows for what the sample has not shown. With alpha 0 it is the plain Bayesian
+    bootstrap's.
+
+    Args:
+        table: A data frame, or a file's path. An array stands for `observations`.
+        observations: Numbers, in any order. Optional only with `edges`, or alpha above 0.
+        counts: How often each observation occurred; or with `edges`, each cell's count.
+        units: Whose each row is, such as a user. A unit's rows share one weight, in every sample.
+        weights: Survey or importance weights. Their scale never matters.
+        denominators: They make `mean` a ratio of sums, such as clicks per view.
+        covariates: Values from before the experiment, which adjust a comparison (CUPED).
+        edges: In place of `observations`: buckets (-inf, e1], ..., (ek, inf), with k + 1 `counts`.
+        cumulative: Whether the buckets' counts are running totals, as Prometheus gives them.
+        alpha: If omitted, the prior allows for what the sample has not shown, and `level` is met in
+            repeated use. 0 is the plain Bayesian bootstrap. Above 0 it is the concentration of `base`.
+        base: Needed when alpha is above 0.
+        cap: Larger values are lowered to it: a number, or a pooled percentile such as p99.
+        per: What one observation is. With `unit` it is a unit's total, such as a user's revenue.
+        level: The mass of every equal-tailed interval.
+        seed: Fixes the result. One is picked if it is omitted.
+        statistics: `mean`, `std`, `median`, a percentile such as `p95`, or a share such as `above:200`
+            or `below:200`.
+        header: Whether it has a header. Found out if omitted.
+        decimal: The decimal mark. Found out if omitted.
+        column: Needed if several columns hold numbers.
+        count_column: A column that says how often each row occurred.
+        unit_column: Whose each row is, such as a user.
+        weight_column: Survey or importance weights.
+        denominator_column: Makes `mean` a ratio of sums.
+        covariate_column: A value from before the experiment, which adjusts a comparison.
+        edge_column: In place of `column`: each bucket's upper edge. The last may be +Inf.
+    """
+
+@overload
+def posterior_statistics(
+    array: ArrayLike | Sequence[Any] | None = None,
+    /,
+    *,
+    observations: ArrayLike | None = None,
+    counts: ArrayLike | None = None,
+    units: ArrayLike | Sequence[str] | None = None,
+    weights: ArrayLike | None = None,
+    denominators: ArrayLike | None = None,
+    covariates: ArrayLike | None = None,
+    edges: ArrayLike | None = None,
+    cumulative: bool = False,
+    alpha: float | None = None,
+    base: Mapping[str, Any] | None = None,
+    cap: float | str | None = None,
+    per: Literal['row', 'unit'] = 'row',
+    level: float = 0.95,
+    simulations: int = 4000,
+    seed: int | None = None,
+    statistics: Sequence[str] = ['mean', 'median'],
+) -> StatisticsReply:
+    r"""Say how sure a mean, a spread, a percentile or a share is.
+
+    By default the interval allows for what the sample has not shown. With alpha 0 it is the plain Bayesian
+    bootstrap's.
+
+    Args:
+        table: A data frame, or a file's path. An array stands for `observations`.
+        observations: Numbers, in any order. Optional only with `edges`, or alpha above 0.
+        counts: How often each observation occurred; or with `edges`, each cell's count.
+        units: Whose each row is, such as a user. A unit's rows share one weight, in every sample.
+        weights: Survey or importance weights. Their scale never matters.
+        denominators: They make `mean` a ratio of sums, such as clicks per view.
+        covariates: Values from before the experiment, which adjust a comparison (CUPED).
+        edges: In place of `observations`: buckets (-inf, e1], ..., (ek, inf), with k + 1 `counts`.
+        cumulative: Whether the buckets' counts are running totals, as Prometheus gives them.
+        alpha: If omitted, the prior allows for what the sample has not shown, and `level` is met in
+            repeated use. 0 is the plain Bayesian bootstrap. Above 0 it is the concentration of `base`.
+        base: Needed when alpha is above 0.
+        cap: Larger values are lowered to it: a number, or a pooled percentile such as p99.
+        per: What one observation is. With `unit` it is a unit's total, such as a user's revenue.
+        level: The mass of every equal-tailed interval.
+        seed: Fixes the result. One is picked if it is omitted.
+        statistics: `mean`, `std`, `median`, a percentile such as `p95`, or a share such as `above:200`
+            or `below:200`.
+        header: Whether it has a header. Found out if omitted.
+        decimal: The decimal mark. Found out if omitted.
+        column: Needed if several columns hold numbers.
+        count_column: A column that says how often each row occurred.
+        unit_column: Whose each row is, such as a user.
+        weight_column: Survey or importance weights.
+        denominator_column: Makes `mean` a ratio of sums.
+        covariate_column: A value from before the experiment, which adjusts a comparison.
+        edge_column: In place of `column`: each bucket's upper edge. The last may be +Inf.
+    """
+
+def predict(
+    *,
+    alpha: float,
+    observations: ArrayLike | Sequence[str] | None = None,
+    counts: ArrayLike | None = None,
+    draws: int = 1,
+    first_draw: int = 0,
+    seed: int | None = None,
+    base: Mapping[str, Any] | None = None,
+    at: ArrayLike | None = None,
+    discount: float = 0.0,
+    steps: int = 0,
+) -> PredictReply:
+    r"""Give the probability of each value coming next, and draw whole futures.
+
+    A draw is the next `steps` values, each conditioned on those before it.
+
+    Args:
+        alpha: Concentration: above -discount, or 0 for the Bayesian bootstrap.
+        observations: Their order never matters.
+        counts: How often each observation occurred.
+        draws: How many independent draws.
+        first_draw: The number of the first draw. Shard a large job by this.
+        seed: Fixes the result. One is picked if it is omitted.
+        base: The base distribution; unseen if omitted.
+        at: Points at which to report the CDF.
+        discount: Pitman-Yor discount; 0 is the Dirichlet process.
+        steps: How many values each draw looks ahead.
+    """
+
+@overload
+def predict_novelty(
+    table: Table,
+    /,
+    *,
+    header: bool | None = None,
+    decimal: Literal['point', 'comma'] | None = None,
+    method: Literal['flexible', 'pitman_yor'] | None = None,
+    alpha: float | None = None,
+    discount: float | None = None,
+    future: ArrayLike | None = None,
+    level: float = 0.95,
+    column: str | None = None,
+    count_column: str | None = None,
+) -> NoveltyFileReply:
+    r"""Forecast how many kinds not yet seen the next observations will bring.
+
+    The default method averages over power laws, finite populations and the shapes between them. With
+    `pitman_yor`, an omitted `alpha` or `discount` is fitted by maximum likelihood, and the intervals carry
+    its uncertainty. There is no seed: the reply is fixed.
+
+    Args:
+        table: A data frame, or a file's path. An array stands for `observations`.
+        observations: Their order never matters.
+        counts: How often each observation occurred.
+        method: `flexible` lets the data bend the power law, so it can see a population running out.
+            `pitman_yor` keeps to the power law. If omitted: `pitman_yor` when `alpha` or `discount` is
+            given, and otherwise `flexible`.
+        alpha: Selects `pitman_yor`. Fitted if omitted.
+        discount: Selects `pitman_yor`. Fitted if omitted.
+        future: Numbers of further observations; [n] if omitted.
+        level: The mass of every equal-tailed interval.
+        header: Whether it has a header. Found out if omitted.
+        decimal: The decimal mark. Found out if omitted.
+        column: The kinds. Needed if there are several columns.
+        count_column: A column that says how often each row occurred.
+    """
+
+@overload
+def predict_novelty(
+    array: ArrayLike | Sequence[Any] | None = None,
+    /,
+    *,
+    observations: ArrayLike | Sequence[str] | None = None,
+    counts: ArrayLike | None = None,
+    method: Literal['flexible', 'pitman_yor'] | None = None,
+    alpha: float | None = None,
+    discount: float | None = None,
+    future: ArrayLike | None = None,
+    level: float = 0.95,
+    histogram: Sequence[Mapping[str, Any]] | None = None,
+) -> NoveltyReply:
+    r"""Forecast how many kinds not yet seen the next observations will bring.
+
+    The default method averages over power laws, finite populations and the shapes between them. With
+    `pitman_yor`, an omitted `alpha` or `discount` is fitted by maximum likelihood, and the intervals carry
+    its uncertainty. There is no seed: the reply is fixed.
+
+    Args:
+        table: A data frame, or a file's path. An array stands for `observations`.
+        observations: Their order never matters.
+        counts: How often each observation occurred.
+        method: `flexible` lets the data bend the power law, so it can see a population running out.
+            `pitman_yor` keeps to the power law. If omitted: `pitman_yor` when `alpha` or `discount` is
+            given, and otherwise `flexible`.
+        alpha: Selects `pitman_yor`. Fitted if omitted.
+        discount: Selects `pitman_yor`. Fitted if omitted.
+        future: Numbers of further observations; [n] if omitted.
+        level: The mass of every equal-tailed interval.
+        header: Whether it has a header. Found out if omitted.
+        decimal: The decimal mark. Found out if omitted.
+        column: The kinds. Needed if there are several columns.
+        count_column: A column that says how often each row occurred.
+    """
+
+@overload
+def mixture_fit(
+    table: Table,
+    /,
+    *,
+    header: bool | None = None,
+    decimal: Literal['point', 'comma'] | None = None,
+    alpha: float | None = None,
+    discount: float = 0,
+    covariance_type: Literal['auto', 'full', 'diagonal'] = 'auto',
+    prior: Mapping[str, Any] | None = None,
+    chains: int | None = None,
+    sweeps: int | None = None,
+    burn_in: int | None = None,
+    level: float = 0.95,
+    seed: int | None = None,
+    columns: Sequence[str] | None = None,
+) -> MixtureFitFileReply:
+    r"""Cluster rows without being told how many clusters there are.
+
+    Fits a Dirichlet-process mixture of Gaussians by MCMC. Only `data` is required, in any units.
+    Keep the reply's `model` to score new rows with /mixture/predict.
+
+    Args:
+        table: A data frame, or a file's path. An array stands for `data`.
+        alpha: Concentration; learned if omitted.
+        discount: Pitman-Yor discount; 0 is the Dirichlet process.
+        covariance_type: auto is full for up to 64 columns, given three rows for each; otherwise
+            diagonal.
+        prior: The base; learned if omitted.
+        chains: How many independent chains.
+        sweeps: Sweeps kept, per chain.
+        burn_in: Sweeps discarded, per chain.
+        level: The mass of every equal-tailed interval.
+        seed: Fixes the result. One is picked if it is omitted.
+        columns: Names, which are kept in the model.
+        header: Whether it has a header. Found out if omitted.
+        decimal: The decimal mark. Found out if omitted.
+    """
+
+@overload
+def mixture_fit(
+    array: ArrayLike | Sequence[Any] | None = None,
+    /,
+    *,
+    alpha: float | None = None,
+    discount: float = 0,
+    covariance_type: Literal['auto', 'full', 'diagonal'] = 'auto',
+    prior: Mapping[str, Any] | None = None,
+    chains: int | None = None,
+    sweeps: int | None = None,
+    burn_in: int | None = None,
+    level: float = 0.95,
+    seed: int | None = None,
+    data: ArrayLike | Sequence[Any] | Sequence[ArrayLike | Sequence[Any]] | None = None,
+    columns: Sequence[str] | None = None,
+) -> MixtureFitReply:
+    r"""Cluster rows without being told how many clusters there are.
+
+    Fits a Dirichlet-process mixture of Gaussians by MCMC. Only `data` is required, in any units.
+    Keep the reply's `model` to score new rows with /mixture/predict.
+
+    Args:
+        table: A data frame, or a file's path. An array stands for `data`.
+        alpha: Concentration; learned if omitted.
+        discount: Pitman-Yor discount; 0 is the Dirichlet process.
+        covariance_type: auto is full for up to 64 columns, given three rows for each; otherwise
+            diagonal.
+        prior: The base; learned if omitted.
+        chains: How many independent chains.
+        sweeps: Sweeps kept, per chain.
+        burn_in: Sweeps discarded, per chain.
+        level: The mass of every equal-tailed interval.
+        seed: Fixes the result. One is picked if it is omitted.
+        columns: Names, which are kept in the model.
+        header: Whether it has a header. Found out if omitted.
+        decimal: The decimal mark. Found out if omitted.
+    """
+
+@overload
+def mixture_predict(
+    table: Table,
+    /,
+    *,
+    model: MixtureModel | Mapping[str, Any],
+    header: bool | None = None,
+    decimal: Literal['point', 'comma'] | None = None,
+    columns: Sequence[str] | None = None,
+    level: float = 0.95,
+) -> MixturePredictFileReply:
+    r"""Score rows against a fitted mixture: their density, how unusual they are, and their cluster.
+
+    Args:
+        table: A data frame, or a file's path. An array stands for `data`.
+        level: The mass of every equal-tailed interval.
+        header: Whether it has a header. Found out if omitted.
+        decimal: The decimal mark. Found out if omitted.
+        columns: In the model's order, if their names differ.
+    """
+
+@overload
+def mixture_predict(
+    array: ArrayLike | Sequence[Any] | None = None,
+    /,
+    *,
+    model: MixtureModel | Mapping[str, Any],
+    data: ArrayLike | Sequence[Any] | Sequence[ArrayLike | Sequence[Any]] | None = None,
+    level: float = 0.95,
+) -> MixturePredictReply:
+    r"""Score rows against a fitted mixture: their density, how unusual they are, and their cluster.
+
+    Args:
+        table: A data frame, or a file's path. An array stands for `data`.
+        level: The mass of every equal-tailed interval.
+        header: Whether it has a header. Found out if omitted.
+        decimal: The decimal mark. Found out if omitted.
+        columns: In the model's order, if their names differ.
+    """

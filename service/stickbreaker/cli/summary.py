@@ -1,0 +1,97 @@
+"""A reply for a person at a terminal: its plain fields as lines, and its lists of objects as tables."""
+
+from collections.abc import Sequence
+from dataclasses import is_dataclass
+from typing import Any
+
+import numpy as np
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from stickbreaker.cli.parser import printable
+from stickbreaker.core.summary import Summary
+from stickbreaker.plots.marks import rounded
+from stickbreaker.schemas.results import DrawList, Reply, brief
+
+MOST_ROWS, MOST_DRAWS = 20, 3
+
+
+def show(reply: Reply) -> None:
+    console, lines, tables = Console(), Table.grid(padding=(0, 2)), []
+    lines.add_column(style="dim", no_wrap=True)
+    names = getattr(getattr(reply, "model", None), "columns", None)
+    for name in reply.names():
+        value = getattr(reply, name)
+        if (
+            value is None
+            or name == "warnings"
+            or (isinstance(value, Sequence | np.ndarray) and not len(value))
+        ):
+            continue
+        if isinstance(value, Sequence) and is_dataclass(value[0]):
+            tables.append((name, value))
+        else:
+            lines.add_row(_label(name), _text(value))
+    console.print(lines)
+    for name, items in tables:
+        shown = items[: MOST_DRAWS if isinstance(items, DrawList) else MOST_ROWS]
+        title = _label(name) + f" ({len(shown)} of {len(items):,})" * (len(shown) < len(items))
+        console.print()
+        console.print(_table(title, [_cells(item, names) for item in shown], console))
+
+
+def _label(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def _words(value: Any) -> str:
+    if isinstance(value, Summary):
+        return "{} ({} to {})".format(*rounded(value.median, value.lower, value.upper))
+    if is_dataclass(value):
+        fields = (
+            (name, each) for name, each in vars(value).items() if each is not None and brief(each) != "[]"
+        )
+        return ", ".join(f"{_label(name)} {_words(each)}" for name, each in fields)
+    if isinstance(value, int) and not isinstance(value, bool):
+        return f"{value:,}" if abs(value) < 10**12 else str(value)  # a seed is for copying
+    return "" if value is None else value if isinstance(value, str) else brief(value)
+
+
+def _text(value: Any) -> Text:
+    return Text(printable(_words(value)), overflow="fold")
+
+
+def _cells(item: Any, names: list[str] | None) -> dict[str, Any]:
+    """Text comes first, matrices are left out, and a mean over named columns is given by name."""
+    cells: dict[str, Any] = {}
+    for name, value in sorted(vars(item).items(), key=lambda field: not isinstance(field[1], str)):
+        if name == "mean" and isinstance(value, np.ndarray) and names:
+            cells |= {f"mean {column}": mean for column, mean in zip(names, value.tolist(), strict=True)}
+        elif name != "covariance":
+            cells[_label(name)] = value
+    return cells
+
+
+def _table(title: str, rows: list[dict[str, Any]], console: Console) -> Table:
+    """A row for each item, or a column for each where that would be too wide."""
+    is_named = isinstance(next(iter(rows[0].values())), str)
+    grid = [
+        [Text(printable(name)) for name in rows[0]],
+        *([_text(cell) for cell in row.values()] for row in rows),
+    ]
+    if not is_named:
+        grid = [[Text(str(number) if number >= 0 else ""), *line] for number, line in enumerate(grid, -1)]
+    layouts = [grid, [list(column) for column in zip(*grid, strict=True)]]
+    widths = [
+        sum(3 + max(cell.cell_len for cell in column) for column in zip(*each, strict=True))
+        for each in layouts
+    ]
+    head, *body = layouts[widths[0] > console.width and widths[1] < widths[0]]
+    table = Table(title=title, title_justify="left", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for cell in head:
+        table.add_column(cell, overflow="fold")
+    for line in body:
+        table.add_row(*line)
+    return table
