@@ -1,13 +1,16 @@
 """Files and pictures"""
 
+import gzip
 import io
 
 import numpy as np
+import orjson
 import pyarrow as pa
 from pyarrow import csv
 
 from benchmarks import measure
 from benchmarks.measure import duration, over_http, row
+from tests.tables import arrow, parquet, workbook
 
 
 def saved(columns, delimiter=","):
@@ -15,9 +18,9 @@ def saved(columns, delimiter=","):
     return file.getvalue()
 
 
-def upload(server, path, content, *fields, accept="application/json", runs=4):
+def upload(server, path, content, *fields, name="a.csv", accept="application/json", runs=4):
     with measure.body_file(content) as file:
-        form = [part for field in (f"file=@{file}", *fields) for part in ("-F", field)]
+        form = [part for field in (f"file=@{file};filename={name}", *fields) for part in ("-F", field)]
         return measure.curl(server.url + path, "-H", f"Accept: {accept}", *form, runs=runs)
 
 
@@ -42,6 +45,21 @@ def run(server, options):
             duration(upload(server, path, content, *fields)),
             "2 s",
         )
+
+    table = pa.table(columns)
+    for name, rows, content in (
+        ("a.csv.gz", n, gzip.compress(plain, 1)),
+        ("a.parquet", n, parquet(table)),
+        ("a.arrow", n, arrow(table, compression="lz4")),
+        ("a.jsonl", 500_000, b"\n".join(map(orjson.dumps, table[:500_000].to_pylist()))),
+        (
+            "a.xlsx",
+            100_000,
+            workbook([list(columns), *(each.values() for each in table[:100_000].to_pylist())]),
+        ),
+    ):
+        seconds = upload(server, "/posterior/statistics/csv", content, "column=ms", name=name)
+        row(f"Statistics, from {rows:,} rows of {name[1:]}", duration(seconds), "2 s")
 
     values = rng.lognormal(size=10**6)
     for name, path, body, goal in (

@@ -73,9 +73,12 @@ def _understated(content):
 
 
 def bombs(size):
-    """For each name, a function that makes a small file of at least `size` bytes when expanded."""
+    """For each name, a function that makes a small file that expands to `size` bytes or cells.
+
+    Those that must be built in full stop at a few hundred megabytes.
+    """
     side, book = int(size**0.5) + 1, workbook([["ms"], [1]])
-    word, mebibytes = "a" * side, size // 2**20 + 1
+    word, mebibytes, most = "a" * side, size // 2**20 + 1, min(size, 2**31 - 1)
 
     def nulls(n_rows, n_columns):
         return pa.table({f"x{n}": pa.nulls(n_rows) for n in range(n_columns)})
@@ -88,7 +91,7 @@ def bombs(size):
         return parquet(table, use_dictionary=False, column_encoding="DELTA_BYTE_ARRAY", compression="zstd")
 
     def long_list():
-        return pa.table({"x": pa.LargeListArray.from_arrays([0, size], pa.nulls(size))})
+        return pa.table({"x": pa.LargeListArray.from_arrays([0, most], pa.nulls(most))})
 
     def views():
         one = pa.array([word], pa.string_view()).buffers()
@@ -116,7 +119,7 @@ def bombs(size):
         "dictionary.arrow": lambda: arrow(pa.table({"x": repeated(word, side)})),
         "runs.arrow": lambda: arrow(pa.table({"x": pa.RunEndEncodedArray.from_arrays([side], [word])})),
         "views.arrow": lambda: arrow(views()),
-        "nulls.arrow": lambda: arrow(nulls(size, 1)),
+        "nulls.arrow": lambda: arrow(nulls(most, 1)),
         "list.arrow": lambda: arrow(long_list()),
         "far.xlsx": lambda: with_parts(
             book, sheet1=sheet(b'<row><c><v>1</v></c><c r="EXA1048576"><v>1</v></c></row>')

@@ -94,6 +94,19 @@ def test_the_encoding_is_kept(api, encoding):
     assert content.startswith("gr\xf6\xdfe;cluster;cluster_probability\r\n1,5;0;".encode(encoding))
 
 
+def test_a_client_is_told_the_encoding(api):
+    for encoding, charset in (("UTF8", "utf-8"), ("latin1", "iso-8859-1"), ("cp1252", "windows-1252")):
+        files, data = (
+            {"file": "gr\xf6\xdfe\n1\n2\n4\n".encode(encoding)},
+            {"encoding": encoding, "sweeps": 20},
+        )
+        response = api.post("/mixture/fit/csv", files=files, data=data, headers={"accept": CSV})
+        assert (response.headers["content-type"], response.text[:5]) == (
+            f"{CSV}; charset={charset}",
+            "gr\xf6\xdfe",
+        )
+
+
 def test_no_header_is_added_to_a_file_that_has_none(api):
     assert [row[0] for row in rows_of(answer(api, "1.5\n2.50\n4\n"))] == ["1.5", "2.50", "4"]
 

@@ -242,6 +242,14 @@ def test_a_file_that_expands_past_the_limit_is_refused(api_with, name):
     assert (response.status_code, response.json()["type"]) == (422, "/problems/over-limit"), response.text
 
 
+def test_a_workbook_that_understates_its_size_is_not_unpacked_past_it(api_with):
+    content = bytearray(BOMBS["spaces.xlsx"]())
+    entry = content.rindex(b"xl/worksheets/sheet1.xml") - 46  # in the archive's directory
+    content[entry + 24 : entry + 28] = (1000).to_bytes(4, "little")
+    api = api_with(max_body_bytes=2**20)
+    assert "damaged" in api.problem(send(api, "/predict/novelty", "a.xlsx", bytes(content)))[1]
+
+
 @pytest.mark.parametrize("name", FILES)
 def test_rows_are_held_to_their_limit(api_with, name):
     def status(most):

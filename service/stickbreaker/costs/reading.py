@@ -7,7 +7,7 @@ from stickbreaker.formats.text import count_each
 SECONDS_A_BYTE = 2e-8
 LEAST_TABLE_SECONDS = 0.005
 MOST_EXPANSION = 1000  # gzip's best ratio
-_PACKED = re.compile(rb'(?i)\.(gz|parquet|pq|xlsx|arrow|arrows|feather|ipc)"')
+_PACKED = re.compile(rb'(?i)\.(gz|parquet|pq|xlsx|xlsm|arrow|arrows|feather|ipc)"')
 
 
 def seconds_to_inflate(body: bytes) -> float:

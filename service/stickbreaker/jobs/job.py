@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 
 from stickbreaker.formats import replies
 from stickbreaker.formats.replies import ARROW, CSV, EVENTS, JSON, NDJSON, PICTURES, SVG, Part
+from stickbreaker.formats.tables.text import charset_of
 from stickbreaker.jobs.tables import FileForm, RowAnswer, Upload, answer_table
 from stickbreaker.limits import Limits
 from stickbreaker.plots import canvas
@@ -109,6 +110,12 @@ class Call:
         assert self.job.per_row
         plain = self.upload.plain_reply if self.upload else reply
         return answer_table(self.job.per_row(self.request, plain), self.upload)
+
+    def content_type(self, media_type: str) -> str:
+        """CSV names its encoding, since clients assume Latin-1 otherwise."""
+        if media_type != CSV:
+            return media_type
+        return f"{CSV}; charset={charset_of(self.upload.form.encoding if self.upload else None)}"
 
     def parts(self, media_type: str, reply: Reply | None = None) -> Iterator[Part]:
         """The reply's bytes, lazily. The answer is computed at once, if it is needed and not given."""

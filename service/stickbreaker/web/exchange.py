@@ -50,7 +50,7 @@ class Exchange:
             call, cost = await self._read(headers, media_type, receive, ticket, scheduler)
             ticket.hold(ticket.memory / 2 + cost.memory)  # parsing has given back much of what it took
             ticket.enter(scheduler.job_lanes, cost.seconds + costs.PICTURE_SECONDS * (media_type in PICTURES))
-            outlet.headers.append((b"content-type", media_type.encode()))
+            outlet.headers.append((b"content-type", call.content_type(media_type).encode()))
             if (seed := getattr(call.request, "seed", None)) is not None:
                 outlet.headers.append((b"x-seed", b"%d" % seed))
             await _reply(call, media_type, ticket, outlet)

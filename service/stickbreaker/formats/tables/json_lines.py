@@ -15,6 +15,7 @@ from stickbreaker.formats.tables.table import Table
 from stickbreaker.formats.tables.text import Text, count_bytes
 
 MOST_VALUES_IN_LINE = 2**18
+BLOCK_ROWS = 4096
 
 
 def read_json_lines(text: Text, room: Room) -> Table:
@@ -25,16 +26,20 @@ def read_json_lines(text: Text, room: Room) -> Table:
     n_rows = count_bytes(data, "\n") + 1 - above
     room.check_shape(n_rows, 0)
     room.hold_cells(0, 0, n_rows)
-    columns: dict[str, list[Any]] = {}
+    columns, n_held = dict[str, list[Any]](), 0
     for row, line in enumerate(io.BytesIO(data.lstrip())):
-        if not row % 4096:
+        if row == n_held:
             room.hold_text(len(data), n_rows * len(columns), n_rows)
+            n_held = min(n_rows, row + BLOCK_ROWS)
+            for each in columns.values():
+                each += [None] * (n_held - row)
         for name, value in _object(line, above + row + 1).items():
             if (column := columns.get(name)) is None:
                 room.check_shape(n_rows, len(columns) + 1)
                 room.hold_cells(0, n_rows * (len(columns) + 1), n_rows)
-                column = columns[name] = [None] * n_rows
+                column = columns[name] = [None] * n_held
             column[row] = spelled(value) if type(value) in (list, dict) else value
+    room.hold_text(len(data), n_rows * len(columns), n_rows)
     cells, known_numbers = typed_columns(list(columns.values()))
     dialect = Dialect(encoding=text.encoding)
     return Table(list(columns), cells, dialect, first_line=above + 1, known_numbers=known_numbers)

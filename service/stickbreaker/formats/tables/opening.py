@@ -23,7 +23,7 @@ from stickbreaker.formats.tables.workbook import read_workbook
 from stickbreaker.limits import Limits
 
 FORMATS = {
-    **dict.fromkeys((".parquet", ".pq", ".parq"), "Parquet"),
+    **dict.fromkeys((".parquet", ".pq"), "Parquet"),
     **dict.fromkeys((".arrow", ".arrows", ".feather", ".ipc"), "Arrow"),
     **dict.fromkeys((".xlsx", ".xlsm"), "xlsx"),
     **dict.fromkeys((".jsonl", ".ndjson"), "JSON Lines"),

@@ -36,6 +36,14 @@ def codec_of(encoding: str | None) -> str:
     )
 
 
+def charset_of(encoding: str | None) -> str:
+    """The encoding's name in HTTP."""
+    name = (
+        codec_of(encoding).removesuffix("-sig").replace("iso8859", "iso-8859").replace("cp125", "windows-125")
+    )
+    return name.replace("-le", "le").replace("-be", "be")
+
+
 def read_text(content: bytes, encoding: str | None) -> Text:
     codec, name = codec_of(encoding), encoding or "UTF-8"
     try:

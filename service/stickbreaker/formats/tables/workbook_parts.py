@@ -32,6 +32,7 @@ def unpack_sheet(content: bytes, sheet: str | None, room: Room) -> tuple[str, io
             part = parts.pop(path)
             if part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 raise ValueError("a method whose output zipfile does not bound")
+            room.hold_xml(unpacked.tell() + part.file_size)  # at once, if it admits to its size
             with packed.open(part) as source, archive.open(part.filename, "w", force_zip64=True) as target:
                 feed = survey.new_part(path)
                 while piece := source.read(PIECE_BYTES):
