@@ -5,6 +5,7 @@ import decimal
 import gzip
 import io
 import json
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -231,6 +232,14 @@ def test_a_damaged_file_is_read_or_refused(name):
             list(AnswerTable.of_file(file, {}).as_csv())
         except InputError:
             pass
+
+
+def test_no_change_to_a_parquet_footer_ends_the_process():
+    whole = parquet(pa.table({"ms": [1.5, None]}), store_schema=False)
+    for place in range(len(whole) - 8 - int.from_bytes(whole[-8:-4], "little"), len(whole)):
+        for byte in (0, 2, 255):
+            with suppress(InputError):
+                reader(File("a.parquet", whole[:place] + bytes([byte]) + whole[place + 1 :]), Limits())
 
 
 BOMBS = bombs(2**22)

@@ -56,7 +56,8 @@ def gather(schema: pa.Schema, batches: Iterable[pa.RecordBatch], room: Room) -> 
     columns = [_plain(each) for each in pa.Table.from_batches(kept, schema).columns]
     for cells in columns:  # a type that Arrow holds but cannot compute with is found out here
         decoded(cells[:1])
-    names = ["" if name.startswith("__index_level_") else name for name in schema.names]
+    index = "" if "index" in schema.names else "index"  # for one that pandas has not named
+    names = [index if name.startswith("__index_level_") else name for name in schema.names]
     return Table(names, columns, Dialect(), indexes=_indexes(schema))
 
 

@@ -32,7 +32,9 @@ def numbers(column: Column, *, may_be_infinite: bool = False) -> Floats:
     if pa.types.is_boolean(values.type) or (is_number(values.type) and not pa.types.is_decimal(values.type)):
         read = np.asarray(values.cast(pa.float64(), safe=False), float)
     elif pa.types.is_decimal(values.type):  # by way of its digits, which rounds correctly
-        read = np.asarray(values.cast(pa.string()).cast(pa.float64()), float)
+        if (exact := _cast(values.cast(pa.string()), ".")) is None:
+            raise _not_a_number(column, flags(values.is_valid()))
+        read = exact
     elif (known := column.table.known_numbers.get(column.place)) is not None:
         is_known = ~np.isnan(known := known[column.table.rows])
         read = np.where(is_known, known, _parsed(column, without(column.text(values), is_known)))
@@ -59,8 +61,8 @@ def _parsed(column: Column, text: Cells) -> Floats:
         and (read := _cast(text, mark) if read is None else read) is not None
     ):
         return read
-    is_infinite = among(text, _INFINITY) | among(text, ("nan",))
-    if (is_bad := ~matches(text, number(mark)) & flags(text.is_valid()) & ~is_infinite).any():
+    is_special = among(text, (*_INFINITY, "nan"))
+    if (is_bad := ~matches(text, number(mark)) & flags(text.is_valid()) & ~is_special).any():
         raise _not_a_number(column, is_bad)
     bare = pc.replace_substring_regex(text, f"[{other_mark(mark)}]|{SPACERS}", "")
     for sign, plain in (("\u2212", "-"), ("∞", "inf"), (mark, ".")):

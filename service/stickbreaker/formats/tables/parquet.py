@@ -2,7 +2,8 @@
 
 Arrow unpacks each page into a buffer of the size in that page's own header, whatever the file's footer says,
 and offers no limit on it. So the headers are added up first. The layout is that of parquet.thrift, in
-Thrift's compact protocol.
+Thrift's compact protocol. The footer's chunks are read here too, since pyarrow's `RowGroupMetaData.column`
+ends the process on some damaged ones.
 """
 
 from collections.abc import Iterator
@@ -15,11 +16,21 @@ import pyarrow.parquet as pq
 from stickbreaker.formats.tables.batches import gather, refusing_damage
 from stickbreaker.formats.tables.room import WIDEST_CELL, Room
 from stickbreaker.formats.tables.table import Table
+from stickbreaker.formats.tables.thrift import BYTES, INTEGER, STRUCT, Path, Thrift
 
 BATCH_ROWS = 2**18
 BATCH_BYTES = 2**25
 PAGE_OVERHEAD = 256  # bytes that a page counts for, so that millions of empty ones are refused too
 FOOTER_CELLS_PER_BYTE = 8  # three bytes of a footer can stand for a whole column's description
+MOST_HEADER_VALUES = 64
+_ROW_GROUPS, _COLUMNS, _META = _CHUNK = 4, 1, 3  # the way from a FileMetaData to a ColumnMetaData
+_N_VALUES, _DATA_START, _DICTIONARY_START = 5, 9, 11
+_FOOTER_LISTS: dict[Path, int] = {
+    **dict.fromkeys([(2,), (4,), (5,), (7,), (4, 1), (4, 4), (*_CHUNK, 8), (*_CHUNK, 13)], STRUCT),
+    **dict.fromkeys([(*_CHUNK, 2), (*_CHUNK, 16, 2), (*_CHUNK, 16, 3), (*_CHUNK, 17, 2)], INTEGER),
+    **dict.fromkeys([(*_CHUNK, 3), (4, 1, 8, 2, 1)], BYTES),
+}
+_FOOTER_TYPES: dict[Path, int] = {(*_CHUNK, _DICTIONARY_START): INTEGER}  # the one that may be absent
 # The fields of a PageHeader.
 _TYPE, _UNPACKED_SIZE, _PACKED_SIZE = 1, 2, 3
 _DICTIONARY_PAGE = 2
@@ -39,13 +50,16 @@ class _Text:
 def read_parquet(content: bytes, room: Room) -> Table:
     with refusing_damage("Parquet", TypeError, AttributeError):
         footer_bytes = int.from_bytes(content[-8:-4], "little")
-        if not content.endswith(b"PAR1") or footer_bytes > len(content):
+        if not content.endswith(b"PAR1") or footer_bytes > len(content) - 8:
             raise ValueError("no footer")
         room.hold_cells(0, FOOTER_CELLS_PER_BYTE * footer_bytes, 0)
-        plain = pq.ParquetFile(pa.BufferReader(content), thrift_container_size_limit=footer_bytes)
+        groups = Thrift(
+            content, len(content) - 8 - footer_bytes, footer_bytes, _FOOTER_LISTS, _FOOTER_TYPES
+        ).struct()[_ROW_GROUPS]
+        plain = pq.ParquetFile(pa.BufferReader(content))
         footer = plain.metadata
         room.check_shape(footer.num_rows, footer.num_columns)
-        texts = _measure_pages(content, footer, room)
+        texts = _measure_pages(content, footer, groups, room)
         # Text stays a dictionary until it is measured. Where it cannot, few rows are read at a time.
         coded = [place for place, text in texts.items() if not text.is_in_deltas]
         file = pq.ParquetFile(
@@ -80,15 +94,17 @@ def _as_written(cells: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
     return cells.cast(cells.type.value_type) if is_plain else cells
 
 
-def _measure_pages(content: bytes, footer: pq.FileMetaData, room: Room) -> dict[int, _Text]:
+def _measure_pages(
+    content: bytes, footer: pq.FileMetaData, groups: list[Any], room: Room
+) -> dict[int, _Text]:
     """Refuse pages that would not fit, and describe each column of text."""
     n_bytes, n_values, n_entries, texts = 0, 0, 0, {}
     for place in range(footer.num_columns):
         column, text = footer.schema.column(place), _Text()
         if column.physical_type == "BYTE_ARRAY":
             texts[place] = text
-        for group in map(footer.row_group, range(footer.num_row_groups)):
-            for is_dictionary, size, count, encoding in _pages(content, group.column(place)):
+        for group in groups:
+            for is_dictionary, size, count, encoding in _pages(content, group[_COLUMNS][place][_META]):
                 n_entries += count * is_dictionary
                 n_values += count * (not is_dictionary)
                 n_bytes += PAGE_OVERHEAD + max(size, count * column.length * (column.length > WIDEST_CELL))
@@ -99,13 +115,13 @@ def _measure_pages(content: bytes, footer: pq.FileMetaData, room: Room) -> dict[
     return texts
 
 
-def _pages(content: bytes, chunk: pq.ColumnChunkMetaData) -> Iterator[tuple[bool, int, int, int]]:
+def _pages(content: bytes, chunk: dict[int, Any]) -> Iterator[tuple[bool, int, int, int]]:
     """For each page that Arrow would read: whether it is a dictionary, its bytes, values and encoding."""
-    start, n_seen = chunk.data_page_offset, 0
-    if chunk.has_dictionary_page and 0 < chunk.dictionary_page_offset < start:
-        start = chunk.dictionary_page_offset
-    while n_seen < chunk.num_values:
-        thrift = _Thrift(content, start)
+    start, n_seen = chunk[_DATA_START], 0
+    if 0 < chunk.get(_DICTIONARY_START, 0) < start:
+        start = chunk[_DICTIONARY_START]
+    while n_seen < chunk[_N_VALUES]:
+        thrift = Thrift(content, start, MOST_HEADER_VALUES, {}, {})
         header = thrift.struct()
         field, encoding_field = _DETAILS.get(header[_TYPE], (0, 0))
         details = header.get(field, {})
@@ -115,51 +131,3 @@ def _pages(content: bytes, chunk: pq.ColumnChunkMetaData) -> Iterator[tuple[bool
         is_dictionary = header[_TYPE] == _DICTIONARY_PAGE
         yield is_dictionary, max(size, packed_size), count, details.get(encoding_field, 0)
         start, n_seen = thrift.at + packed_size, n_seen + count * (not is_dictionary)
-
-
-class _Thrift:
-    """As much of the compact protocol as a page's header uses."""
-
-    MOST_FIELDS = 64
-
-    def __init__(self, content: bytes, at: int) -> None:
-        self._content, self.at, self._n_fields = content, at, 0
-
-    def struct(self) -> dict[int, Any]:
-        fields, number = dict[int, Any](), 0
-        while byte := self._byte():
-            number = number + (byte >> 4) if byte >> 4 else self._signed()
-            self._n_fields += 1
-            if number in fields or not 0 < number < 2**15 or self._n_fields > self.MOST_FIELDS:
-                raise ValueError("not a page's header")
-            fields[number] = self._value(byte & 15)
-        return fields
-
-    def _value(self, kind: int) -> Any:
-        if kind in (1, 2):  # a boolean, whose value is its type
-            return None
-        if kind in (5, 6):  # integers of 32 and 64 bits
-            return self._signed()
-        if kind == 8:  # bytes
-            length = self._unsigned()
-            self.at += length
-            return None
-        if kind == 12:
-            return self.struct()
-        raise ValueError("not a page's header")
-
-    def _byte(self) -> int:
-        self.at += 1
-        return self._content[self.at - 1]
-
-    def _unsigned(self) -> int:
-        value = 0
-        for shift in range(0, 70, 7):
-            value |= ((byte := self._byte()) & 127) << shift
-            if byte < 128:
-                return value
-        raise ValueError("a number that never ends")
-
-    def _signed(self) -> int:
-        value = self._unsigned()
-        return (value >> 1) ^ -(value & 1)
