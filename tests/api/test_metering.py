@@ -10,7 +10,7 @@ import pytest
 
 from stickbreaker.core.draws import Lists
 from stickbreaker.core.families import Normal
-from stickbreaker.core.mixture.model import Cluster
+from stickbreaker.core.mixture.model.fitted import Cluster
 from stickbreaker.core.sticks import Sticks
 from stickbreaker.core.work import Meter, StoppedError, Work
 from stickbreaker.costs.cost import Cost

@@ -123,8 +123,8 @@ def test_extreme_input_is_refused_or_gets_finite_numbers(api, data, process, pri
 
 DIGEST = """
 import hashlib
-from stickbreaker.core.mixture.scoring import score
-from stickbreaker.core.mixture.storage import encode
+from stickbreaker.core.mixture.queries.scoring import score
+from stickbreaker.core.mixture.model.storage import encode
 from stickbreaker.formats.json_out import dumps
 from stickbreaker.core.mixture.fit import Mixture, np
 

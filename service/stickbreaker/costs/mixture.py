@@ -3,9 +3,9 @@
 import numpy as np
 
 from stickbreaker.core.mixture.fit import Mixture
-from stickbreaker.core.mixture.schedule import SAMPLE_BYTES
-from stickbreaker.core.mixture.scoring import PATTERN_SIMULATIONS, pattern_keys, row_effort
-from stickbreaker.core.mixture.state import MAX_COMPONENTS
+from stickbreaker.core.mixture.queries.scoring import PATTERN_SIMULATIONS, pattern_keys, row_effort
+from stickbreaker.core.mixture.sampler.schedule import SAMPLE_BYTES
+from stickbreaker.core.mixture.sampler.state import MAX_COMPONENTS
 from stickbreaker.core.work import Operation
 from stickbreaker.costs.cost import PRICES, Cost
 from stickbreaker.jobs.mixture import MixtureFitRequest, MixturePredictRequest

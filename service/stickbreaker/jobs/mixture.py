@@ -8,11 +8,11 @@ from pydantic import Field, model_validator
 
 from stickbreaker.core.errors import InputError
 from stickbreaker.core.lazy import lazy
-from stickbreaker.core.mixture.diagnostics import FEWEST_SWEEPS
+from stickbreaker.core.mixture.columns.fixed_base import FixedBase
 from stickbreaker.core.mixture.fit import Mixture
-from stickbreaker.core.mixture.fixed_base import FixedBase
-from stickbreaker.core.mixture.reasons import reasons
-from stickbreaker.core.mixture.scoring import score
+from stickbreaker.core.mixture.queries.reasons import reasons
+from stickbreaker.core.mixture.queries.scoring import score
+from stickbreaker.core.mixture.sampler.diagnostics import FEWEST_SWEEPS
 from stickbreaker.core.summary import Summary
 from stickbreaker.core.values import Values
 from stickbreaker.formats.form_in import File

@@ -8,8 +8,8 @@ import numpy as np
 
 from stickbreaker.core.arrays import Floats, Ints, Matrix
 from stickbreaker.core.mixture.fit import Fit
-from stickbreaker.core.mixture.model import Cluster, Model
-from stickbreaker.core.mixture.scoring import Scores, score
+from stickbreaker.core.mixture.model.fitted import Cluster, Model
+from stickbreaker.core.mixture.queries.scoring import Scores, score
 from stickbreaker.plots import marks
 from stickbreaker.plots.canvas import COLOURS, GREY, INK, Canvas
 

@@ -14,8 +14,8 @@ from stickbreaker.core import work
 from stickbreaker.core.arrays import Matrix
 from stickbreaker.core.errors import InputError
 from stickbreaker.core.lazy import lazy
-from stickbreaker.core.mixture import storage
-from stickbreaker.core.mixture.model import Model
+from stickbreaker.core.mixture.model import storage
+from stickbreaker.core.mixture.model.fitted import Model
 from stickbreaker.formats import json_in
 from stickbreaker.formats.json_out import dumps
 from stickbreaker.limits import MIB, Limits

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from stickbreaker.core.mixture.diagnostics import diagnose, effective_size, r_hat
+from stickbreaker.core.mixture.sampler.diagnostics import diagnose, effective_size, r_hat
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore")  # ArviZ announces its next version on import

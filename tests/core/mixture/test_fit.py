@@ -5,8 +5,9 @@ import pytest
 from sklearn.datasets import load_iris, load_wine
 from sklearn.metrics import adjusted_rand_score
 
-from stickbreaker.core.mixture import chain, storage
-from stickbreaker.core.mixture.fixed_base import FixedBase
+from stickbreaker.core.mixture.columns.fixed_base import FixedBase
+from stickbreaker.core.mixture.model import storage
+from stickbreaker.core.mixture.sampler import chain
 from stickbreaker.core.work import StoppedError, Work
 from tests.core.mixture.examples import blobs, fit, galaxies, tilted
 

@@ -8,8 +8,9 @@ The prior is written out here as the docs state it.
 import numpy as np
 import pytest
 
-from stickbreaker.core.mixture.state import FIRST, Prior, new_state
-from stickbreaker.core.mixture.sweep import Moves, sweep
+from stickbreaker.core.mixture.sampler.process import Process
+from stickbreaker.core.mixture.sampler.state import FIRST, Base, new_state
+from stickbreaker.core.mixture.sampler.sweep import Moves, sweep
 from tests.laws import assert_same_law
 
 N, COLUMNS, REPLICATES, ROUNDS = 5, 3, 1200, 4
@@ -33,25 +34,24 @@ def draw_everything(rng, shape, discount, stretch=1.0):
         pass
     df = width + 1 + excess / stretch
     scale = wishart(rng, width + 1, np.tile(np.eye(width), (blocks, 1, 1)) * stretch * df / 2 / (width + 1))
-    prior = Prior(
-        stretch * rng.exponential(0.5), discount, np.zeros(shape), rng.random() / N / stretch, df, scale
-    )
+    process = Process(stretch * rng.exponential(0.5), discount)
+    base = Base(np.zeros(shape), rng.random() / N / stretch, df, scale)
 
     state, sizes = new_state(np.where(MISSING, np.nan, 0).reshape(N, *shape)), []
     for row in range(N):
-        weights = np.cumsum([*np.subtract(sizes, discount), prior.alpha + discount * len(sizes)])
+        weights = np.cumsum([*np.subtract(sizes, discount), process.alpha + discount * len(sizes)])
         table = int(np.searchsorted(weights, rng.random() * weights[-1]))
         if table == len(sizes):
             sizes.append(0)
             root = np.linalg.cholesky(np.linalg.inv(wishart(rng, df, np.linalg.inv(scale))))
             state.gaussians.whiteners[FIRST + table] = np.tril(np.linalg.inv(root))
             state.gaussians.means[FIRST + table] = (
-                np.matvec(root, rng.normal(size=shape)) / prior.mean_precision**0.5
+                np.matvec(root, rng.normal(size=shape)) / base.mean_precision**0.5
             )
         sizes[table] += 1
         state.rows.assignments[row] = FIRST + table
     draw_data(rng, state)
-    return state, prior
+    return state, process, base
 
 
 def draw_data(rng, state):
@@ -61,15 +61,15 @@ def draw_data(rng, state):
     rows.observed[:] = np.where(np.isnan(rows.observed), np.nan, rows.values)
 
 
-def features(rng, state, prior):
+def features(rng, state, process, base):
     seats, (means, whiteners, _) = state.rows.assignments, state.gaussians
     residuals = np.matvec(whiteners[seats], state.rows.values - means[seats]).reshape(N, COLUMNS)
     return {
-        "alpha": prior.alpha,
-        "mean_precision": prior.mean_precision,
-        "df": prior.df,
-        "scale": np.linalg.eigvalsh(prior.scale / prior.df).prod(),
-        "scale's corner": prior.scale[-1, -1, 0] / prior.df,
+        "alpha": process.alpha,
+        "mean_precision": base.mean_precision,
+        "df": base.df,
+        "scale": np.linalg.eigvalsh(base.scale / base.df).prod(),
+        "scale's corner": base.scale[-1, -1, 0] / base.df,
         "components": len(set(seats)) + rng.random(),
         **{f"company of row {row}": np.sum(seats == seats[row]) + rng.random() for row in range(N)},
         **{f"residual of row {row}": np.square(residuals[row]).sum() for row in range(N)},
@@ -77,16 +77,16 @@ def features(rng, state, prior):
 
 
 def after_sweeps(rng, shape, discount, scan, stretch=1.0):
-    state, prior = draw_everything(rng, shape, discount, stretch)
+    state, process, base = draw_everything(rng, shape, discount, stretch)
     moves = Moves(
         True, 1, draw_gaussians=True, learn_alpha=True, learn_base=True, impute=True, stop=N, **{scan: True}
     )
     for round_number in range(ROUNDS):
         if round_number:
             draw_data(rng, state)
-        alpha, mean_precision, df = sweep(rng, state, prior, moves, np.zeros((4, 3)))
-        prior = prior._replace(alpha=alpha, mean_precision=mean_precision, df=df)
-    return features(rng, state, prior)
+        alpha, mean_precision, df = sweep(rng, state, process, base, moves, np.zeros((4, 3)))
+        process, base = process._replace(alpha=alpha), base._replace(mean_precision=mean_precision, df=df)
+    return features(rng, state, process, base)
 
 
 def compare(shape, discount, scan, stretch=1.0):

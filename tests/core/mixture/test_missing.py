@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from stickbreaker.core.mixture.state import FIRST, Prior, new_state
-from stickbreaker.core.mixture.sweep import Moves, sweep
+from stickbreaker.core.mixture.sampler.process import Process
+from stickbreaker.core.mixture.sampler.state import FIRST, Base, new_state
+from stickbreaker.core.mixture.sampler.sweep import Moves, sweep
 from tests.laws import assert_distributed
 
 MEANS = np.array([[0.0, 0.0, 0.0], [3.0, 1.0, -1.0]])
@@ -29,10 +30,11 @@ def test_a_missing_cell_follows_its_conditional_law():
     state.posteriors.sizes[slots] = 4, 1
     state.gaussians.means[slots, 0], state.gaussians.whiteners[slots, 0] = MEANS, np.tril(whiteners)
     state.gaussians.log_determinants[slots] = np.linalg.slogdet(whiteners)[1]
-    prior = Prior(-2 * DISCOUNT, DISCOUNT, np.zeros((1, 3)), 1.0, 5.0, np.eye(3)[None])  # no third component
+    process = Process(-2 * DISCOUNT, DISCOUNT)  # no third component
+    base = Base(np.zeros((1, 3)), 1.0, 5.0, np.eye(3)[None])
     rng, rows = np.random.default_rng(3), []
     for _ in range(4000):
-        sweep(rng, state, prior, Moves(impute=True, stop=5), np.zeros((30, 3)))
+        sweep(rng, state, process, base, Moves(impute=True, stop=5), np.zeros((30, 3)))
         rows.append(state.rows.values[0, 0].copy())
 
     first, middle, last = np.transpose(rows)

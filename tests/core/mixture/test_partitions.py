@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from stickbreaker.core.mixture.state import FIRST, Prior, new_state
-from stickbreaker.core.mixture.sweep import Moves, sweep
+from stickbreaker.core.mixture.sampler.process import Process
+from stickbreaker.core.mixture.sampler.state import FIRST, Base, new_state
+from stickbreaker.core.mixture.sampler.sweep import Moves, sweep
 from tests.laws import assert_follows, partition_law
 
 POINTS = np.array([[-1.2, -0.7], [-0.8, -1.1], [0.1, 0.3], [0.5, -0.2], [1.4, 1.0], [1.1, 1.9]])
@@ -52,13 +53,13 @@ def posterior(alpha, discount, diagonal=False):
 def sampled_partitions(moves, alpha, discount, diagonal=False):
     shape = (2, 1) if diagonal else (1, 2)
     scale = np.diag(SCALE).reshape(2, 1, 1).copy() if diagonal else SCALE[None]
-    prior = Prior(alpha, discount, MEAN.reshape(shape), MEAN_PRECISION, DF, scale)
+    process, base = Process(alpha, discount), Base(MEAN.reshape(shape), MEAN_PRECISION, DF, scale)
     state = new_state(POINTS.reshape(-1, *shape))
     state.rows.assignments[:] = FIRST
     moves = moves._replace(rebuild=True, draw_gaussians=True, stop=len(POINTS))
     rng, thinning, found = np.random.default_rng(1), np.zeros((12, 3)), []
     for _ in range(5000):
-        sweep(rng, state, prior, moves, thinning)
+        sweep(rng, state, process, base, moves, thinning)
         numbers = {}
         found.append(
             tuple(numbers.setdefault(slot, len(numbers)) for slot in state.rows.assignments.tolist())

@@ -3,8 +3,8 @@ import pytest
 from scipy import stats
 from scipy.special import logsumexp
 
-from stickbreaker.core.mixture.fixed_base import FixedBase
-from stickbreaker.core.mixture.scoring import score
+from stickbreaker.core.mixture.columns.fixed_base import FixedBase
+from stickbreaker.core.mixture.queries.scoring import score
 from tests.core.mixture.examples import blobs, fit
 from tests.laws import assert_distributed
 

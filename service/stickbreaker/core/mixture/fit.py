@@ -10,19 +10,20 @@ from stickbreaker.core.arrays import Floats, Ints, Matrix
 from stickbreaker.core.cluster_counts import expected_clusters
 from stickbreaker.core.errors import Caveat, InputError
 from stickbreaker.core.lazy import lazy
-from stickbreaker.core.mixture.assembly import assemble, draws_that_fit
-from stickbreaker.core.mixture.chain import Chain
-from stickbreaker.core.mixture.diagnostics import Diagnostics
-from stickbreaker.core.mixture.fixed_base import FixedBase
-from stickbreaker.core.mixture.hyperparameters import first_base
-from stickbreaker.core.mixture.labelling import label, number_by_size
-from stickbreaker.core.mixture.model import Cluster, Model
-from stickbreaker.core.mixture.preparation import Prepared, check_table, prepare
-from stickbreaker.core.mixture.sampling import Progress, Run, run_chains
-from stickbreaker.core.mixture.schedule import Schedule, Shape, schedule
-from stickbreaker.core.mixture.state import MAX_COMPONENTS
-from stickbreaker.core.mixture.storage import MAX_WIDTH
-from stickbreaker.core.mixture.sweep import ALPHA, COUNT, Moves
+from stickbreaker.core.mixture.columns.fixed_base import FixedBase
+from stickbreaker.core.mixture.columns.preparation import Prepared, check_table, prepare
+from stickbreaker.core.mixture.labels.labelling import label, number_by_size
+from stickbreaker.core.mixture.model.assembly import assemble, draws_that_fit
+from stickbreaker.core.mixture.model.fitted import Cluster, Model
+from stickbreaker.core.mixture.model.storage import MAX_WIDTH
+from stickbreaker.core.mixture.sampler.chain import Chain
+from stickbreaker.core.mixture.sampler.diagnostics import Diagnostics
+from stickbreaker.core.mixture.sampler.hyperparameters import first_base
+from stickbreaker.core.mixture.sampler.process import Process
+from stickbreaker.core.mixture.sampler.sampling import Progress, Run, run_chains
+from stickbreaker.core.mixture.sampler.schedule import Schedule, Shape, schedule
+from stickbreaker.core.mixture.sampler.state import MAX_COMPONENTS
+from stickbreaker.core.mixture.sampler.sweep import ALPHA, COUNT, Moves
 from stickbreaker.core.streams import stream
 from stickbreaker.core.summary import Summary, summarise
 
@@ -123,20 +124,18 @@ class Mixture:
         n, columns = prepared.values.shape
         blocks, width = (columns, 1) if self.shape.width == 1 else (1, columns)
         shape = Shape(n, blocks, width, self.shape.incomplete)
-        alpha, discount = 1.0 if self.alpha is None else float(self.alpha), float(self.discount)
-        prior = (
-            self.base.prior(alpha, discount, shape)
-            if self.base
-            else first_base(alpha, discount, n, blocks, width)
-        )
+        process = Process(1.0 if self.alpha is None else float(self.alpha), float(self.discount))
+        base = self.base.standardised(shape) if self.base else first_base(n, blocks, width)
         learning = Moves(learn_alpha=self.alpha is None, learn_base=self.base is None)
         sharp = prepared.values[order].reshape(n, blocks, width)
         blurred = None if prepared.blurred is None else prepared.blurred[order].reshape(sharp.shape)
 
         def chain(number: int) -> Chain:
             rng = stream(seed, 1 + number)
-            plain = Chain(rng, sharp, prior, learning, shape)
-            return plain if blurred is None else Chain(rng, blurred, prior, learning, shape, twin=plain)
+            plain = Chain(rng, sharp, process, base, learning, shape)
+            return (
+                plain if blurred is None else Chain(rng, blurred, process, base, learning, shape, twin=plain)
+            )
 
         chains = work.map(chain, range(self.schedule.chains))
         return run_chains(chains, shape, self.schedule, prepared.is_crowded, progress)

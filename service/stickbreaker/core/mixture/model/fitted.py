@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import xlogy
 
 from stickbreaker.core.arrays import Flags, Floats, Ints, Matrices, Matrix
-from stickbreaker.core.mixture.blocks import MatrixStack, covariances_of, whiteners_of
-from stickbreaker.core.mixture.preparation import Units
+from stickbreaker.core.mixture.columns.preparation import Units
+from stickbreaker.core.mixture.sampler.blocks import MatrixStack, covariances_of, whiteners_of
 
 NEW = -1  # the cluster of a row that belongs to none seen so far
 

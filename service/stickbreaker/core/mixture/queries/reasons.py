@@ -7,8 +7,8 @@ import numpy as np
 from stickbreaker.core import work
 from stickbreaker.core.arrays import Floats, Ints, Matrix
 from stickbreaker.core.linear import add_product, upper_cholesky
-from stickbreaker.core.mixture.model import Model
-from stickbreaker.core.mixture.scoring import patterns
+from stickbreaker.core.mixture.model.fitted import Model
+from stickbreaker.core.mixture.queries.scoring import patterns
 from stickbreaker.core.work import Operation
 
 FAR = 1e100  # spreads, beyond which products would overflow

@@ -11,7 +11,7 @@ import numpy as np
 
 from stickbreaker.core import work
 from stickbreaker.core.arrays import Labels, Matrices
-from stickbreaker.core.mixture.blocks import whiteners_of
+from stickbreaker.core.mixture.sampler.blocks import whiteners_of
 
 SHALLOW = 0.8  # of the centres' density; two equal Gaussians 3 apart give 0.7
 WINDOW = 0.15  # half the width of each place that is counted, as a share of the way between the centres

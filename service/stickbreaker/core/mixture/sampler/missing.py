@@ -6,37 +6,39 @@ from numpy.random import Generator
 
 from stickbreaker.core.arrays import Matrices, Matrix
 from stickbreaker.core.compiled import lean
-from stickbreaker.core.mixture.blocks import whiten_block
-from stickbreaker.core.mixture.conjugate import clear, draw_gaussian
-from stickbreaker.core.mixture.gibbs import choose_slot
-from stickbreaker.core.mixture.state import (
+from stickbreaker.core.mixture.sampler.blocks import whiten_block
+from stickbreaker.core.mixture.sampler.conjugate import clear, draw_gaussian
+from stickbreaker.core.mixture.sampler.gibbs import choose_slot
+from stickbreaker.core.mixture.sampler.process import Process, opening_weight
+from stickbreaker.core.mixture.sampler.state import (
     EMPTY,
     FIRST,
-    Prior,
+    Base,
     Scratch,
     State,
     census,
     free_slot,
-    opening_weight,
 )
 
 RESEAT_CHANCE = 0.25  # reseating costs one conditional law per component, so it is not done every time
 
 
 @lean
-def impute(rng: Generator, state: State, prior: Prior, reseat: bool, start: int, stop: int) -> None:
+def impute(
+    rng: Generator, state: State, process: Process, base: Base, reseat: bool, start: int, stop: int
+) -> None:
     """Redraw the missing cells of some rows and, with `reseat`, sometimes their seats first."""
     rows, _, (means, whiteners, _), scratch = state
     for row in range(start, stop):
         if rows.incomplete[row]:
             if reseat and (rows.assignments[row] == EMPTY or rng.random() < RESEAT_CHANCE):
-                _reseat(rng, state, prior, row)
+                _reseat(rng, state, process, base, row)
             seat = rows.assignments[row]
             _complete(rng, rows.observed[row], means[seat], whiteners[seat], rows.values[row], scratch)
 
 
 @lean
-def _reseat(rng: Generator, state: State, prior: Prior, row: int) -> None:
+def _reseat(rng: Generator, state: State, process: Process, base: Base, row: int) -> None:
     """Seat a row by its observed cells alone: Neal's (2000) algorithm 8, with one spare component.
 
     A cell drawn from one component holds its row there during a scan. This sets the row free.
@@ -45,20 +47,20 @@ def _reseat(rng: Generator, state: State, prior: Prior, row: int) -> None:
     sizes, spare = posteriors.sizes, int(rows.assignments[row])
     sizes[spare] -= spare != EMPTY
     count, end = census(sizes)
-    opening = opening_weight(prior.alpha, prior.discount, count)
+    opening = opening_weight(process, count)
     if opening > 0 and (
         spare == EMPTY or sizes[spare] > 0
     ):  # a row that sat alone keeps its own as the spare
         spare = free_slot(sizes)
         clear(posteriors, spare)
-        draw_gaussian(rng, posteriors, prior, spare, gaussians)
+        draw_gaussian(rng, posteriors, base, spare, gaussians)
     for choice in range(end):
         if (choice == EMPTY and opening > 0) or (choice >= FIRST and sizes[choice] > 0):
             slot = spare if choice == EMPTY else choice
             mean, whitener = gaussians.means[slot], gaussians.whiteners[slot]
             log_density = _complete(rng, rows.observed[row], mean, whitener, rows.values[row], scratch)
             scratch.by_slot[choice] = gaussians.log_determinants[slot] + log_density
-    seat, _ = choose_slot(rng, scratch.by_slot, sizes, end, prior.discount, opening)
+    seat, _ = choose_slot(rng, scratch.by_slot, sizes, end, process.discount, opening)
     seat = spare if seat == EMPTY else seat
     sizes[seat] += 1
     rows.assignments[row] = seat

@@ -8,7 +8,7 @@ import math
 
 from stickbreaker.core.arrays import Floats, Matrices, Matrix
 from stickbreaker.core.compiled import lean
-from stickbreaker.core.mixture.conjugate import log_student_constant
+from stickbreaker.core.mixture.sampler.conjugate import log_student_constant
 
 LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2
 

@@ -11,26 +11,26 @@ from numpy.random import Generator
 
 from stickbreaker.core.arrays import Ints, Labels
 from stickbreaker.core.compiled import lean
-from stickbreaker.core.mixture.conjugate import clear, log_evidence, log_predictive, pool, update
-from stickbreaker.core.mixture.state import (
+from stickbreaker.core.mixture.sampler.conjugate import clear, log_evidence, log_predictive, pool, update
+from stickbreaker.core.mixture.sampler.process import Process, log_seating, opening_weight
+from stickbreaker.core.mixture.sampler.state import (
     FIRST,
     LEFT,
     MAX_COMPONENTS,
     MERGED,
     RIGHT,
+    Base,
     Posteriors,
-    Prior,
     State,
     census,
     free_slot,
-    opening_weight,
 )
 
 SPLIT_CHANCE = 0.25  # most merges are refused without visiting a row, so more of them are tried
 
 
 @lean
-def split_or_merge(rng: Generator, state: State, prior: Prior) -> bool:
+def split_or_merge(rng: Generator, state: State, process: Process, base: Base) -> bool:
     """Try one move. If it is accepted, only the assignments are changed, and the posteriors are stale."""
     rows, posteriors, _, scratch = state
     sizes = posteriors.sizes
@@ -44,23 +44,23 @@ def split_or_merge(rng: Generator, state: State, prior: Prior) -> bool:
         if count == 1:
             return False
         right = _component(sizes, (rank + 1 + int(rng.random() * (count - 1))) % count)
-        pool(posteriors, prior, left, right)
+        pool(posteriors, base, left, right)
         whole, count = MERGED, count - 1
     size, log_uniform = sizes[whole], -rng.standard_exponential()
 
     # The log odds of the split state against the merged one, but for the terms of the two sides.
-    log_odds = math.log(opening_weight(prior.alpha, prior.discount, count))
-    log_odds -= _log_mass(posteriors, prior, whole)
+    log_odds = math.log(opening_weight(process, count))
+    log_odds -= _log_mass(posteriors, process, base, whole)
     log_odds += math.log((1 - SPLIT_CHANCE) / SPLIT_CHANCE * size * (size - 1) / (count + 1))
     if not splitting:
         # The chance of proposing these very sides is at most 1, which bounds the acceptance ratio.
-        masses = _log_mass(posteriors, prior, left) + _log_mass(posteriors, prior, right)
+        masses = _log_mass(posteriors, process, base, left) + _log_mass(posteriors, process, base, right)
         if log_uniform > math.log(sizes[left] * sizes[right]) - log_odds - masses:
             return False
 
     members = scratch.by_row[:size]
     _line_up(rng, rows.assignments, left, right, members)
-    log_odds += _allocate(rng, state, prior, members, left, splitting)
+    log_odds += _allocate(rng, state, process, base, members, left, splitting)
     log_odds -= math.log(sizes[LEFT] * sizes[RIGHT])
     if not log_uniform < (log_odds if splitting else -log_odds):
         return False
@@ -82,10 +82,9 @@ def _component(sizes: Ints, rank: int) -> int:
 
 
 @lean
-def _log_mass(posteriors: Posteriors, prior: Prior, slot: int) -> float:
-    """A component's factor in a partition's posterior: (1 - discount)_(size - 1) times its evidence."""
-    seating = math.lgamma(posteriors.sizes[slot] - prior.discount) - math.lgamma(1 - prior.discount)
-    return seating + log_evidence(posteriors, prior, slot)
+def _log_mass(posteriors: Posteriors, process: Process, base: Base, slot: int) -> float:
+    """A component's factor in a partition's posterior: its seating times its evidence."""
+    return log_seating(process, posteriors.sizes[slot]) + log_evidence(posteriors, base, slot)
 
 
 @lean
@@ -107,7 +106,7 @@ def _line_up(rng: Generator, assignments: Labels, left: int, right: int, members
 
 @lean
 def _allocate(
-    rng: Generator, state: State, prior: Prior, members: Labels, left: int, splitting: bool
+    rng: Generator, state: State, process: Process, base: Base, members: Labels, left: int, splitting: bool
 ) -> float:
     """Deal `members` to LEFT and RIGHT: at random for a split, and as they now sit for a merge.
 
@@ -120,20 +119,20 @@ def _allocate(
     log_ratio = 0.0
     for position in range(len(members)):
         point = rows.values[members[position]]
-        log_left = log_predictive(posteriors, prior, LEFT, point, False)
-        log_right = log_predictive(posteriors, prior, RIGHT, point, False)
+        log_left = log_predictive(posteriors, base, LEFT, point, False)
+        log_right = log_predictive(posteriors, base, RIGHT, point, False)
         if position < 2:
             goes_left = position == 0
             log_ratio += log_left if goes_left else log_right
         else:
             best = max(log_left, log_right)
-            weight = (posteriors.sizes[LEFT] - prior.discount) * math.exp(log_left - best)
-            total = weight + (posteriors.sizes[RIGHT] - prior.discount) * math.exp(log_right - best)
+            weight = (posteriors.sizes[LEFT] - process.discount) * math.exp(log_left - best)
+            total = weight + (posteriors.sizes[RIGHT] - process.discount) * math.exp(log_right - best)
             log_ratio += best + math.log(total)
             goes_left = (
                 rng.random() * total < weight if splitting else rows.assignments[members[position]] == left
             )
         side = LEFT if goes_left else RIGHT
         scratch.sides[position] = side
-        update(posteriors, prior, side, point, 1, scratch.vectors)
+        update(posteriors, base, side, point, 1, scratch.vectors)
     return log_ratio

@@ -6,9 +6,9 @@ import numpy as np
 
 from stickbreaker.core.arrays import Floats, Matrix
 from stickbreaker.core.errors import InputError
-from stickbreaker.core.mixture.preparation import LARGEST, Prepared, Units
-from stickbreaker.core.mixture.schedule import Shape
-from stickbreaker.core.mixture.state import Prior
+from stickbreaker.core.mixture.columns.preparation import LARGEST, Prepared, Units
+from stickbreaker.core.mixture.sampler.schedule import Shape
+from stickbreaker.core.mixture.sampler.state import Base
 
 FARTHEST = 1e12  # from the prior's mean, in its own units; beyond this the scale is lost to rounding
 
@@ -50,10 +50,10 @@ class FixedBase:
             self.units, values, None, np.ones(columns, bool), np.full(n, -1), *np.zeros((2, 0, columns))
         )
 
-    def prior(self, alpha: float, discount: float, shape: Shape) -> Prior:
+    def standardised(self, shape: Shape) -> Base:
         scale = self._correlation()[None] if shape.width > 1 else np.ones((shape.blocks, 1, 1))
         mean = np.zeros((shape.blocks, shape.width))
-        return Prior(alpha, discount, mean, float(self.mean_precision), float(self.df), scale)
+        return Base(mean, float(self.mean_precision), float(self.df), scale)
 
     def _correlation(self) -> Matrix:
         spread = self.units.spread

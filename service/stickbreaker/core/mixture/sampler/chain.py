@@ -10,17 +10,18 @@ from numpy.typing import NDArray
 
 from stickbreaker.core import work
 from stickbreaker.core.arrays import Floats, Ints, Matrices, Matrix
-from stickbreaker.core.mixture.crowds import find_crowd
-from stickbreaker.core.mixture.preparation import local_spreads
-from stickbreaker.core.mixture.schedule import (
+from stickbreaker.core.mixture.columns.crowds import find_crowd
+from stickbreaker.core.mixture.columns.preparation import local_spreads
+from stickbreaker.core.mixture.sampler.process import Process
+from stickbreaker.core.mixture.sampler.schedule import (
     ANNEALING_STEPS,
     ANNEALING_SWEEPS,
     STRIDE_EFFORT,
     Shape,
     split_merges,
 )
-from stickbreaker.core.mixture.state import FIRST, Gaussians, Prior, Rows, new_state
-from stickbreaker.core.mixture.sweep import Moves, sweep
+from stickbreaker.core.mixture.sampler.state import FIRST, Base, Gaussians, Rows, new_state
+from stickbreaker.core.mixture.sampler.sweep import Moves, sweep
 from stickbreaker.core.work import Operation
 
 FIRST_COMPONENTS = 12
@@ -34,7 +35,7 @@ class Draw:
     assignments: NDArray[np.uint8]  # each row's component
     weights: Floats
     gaussians: Gaussians
-    base: Prior
+    base: Base
 
 
 @dataclass(frozen=True)
@@ -54,13 +55,14 @@ class Chain:
         self,
         rng: Generator,
         observed: Matrices,
-        prior: Prior,
+        process: Process,
+        base: Base,
         learning: Moves,
         shape: Shape,
         twin: "Chain | None" = None,
     ) -> None:
-        self.rng, self.learning, self.shape = rng, learning, shape
-        self.prior = prior._replace(scale=prior.scale.copy())
+        self.rng, self.process, self.learning, self.shape = rng, process, learning, shape
+        self.base = base._replace(scale=base.scale.copy())
         self.state = new_state(observed)
         self.split_merges = FIRST_COMPONENTS
         self.twin = twin
@@ -110,13 +112,13 @@ class Chain:
     def _draw(self) -> Draw:
         """Weights come from Dirichlet(sizes - discount, alpha + discount * components)."""
         rows, posteriors, gaussians, _ = self.state
-        slots, discount = self.slots, self.prior.discount
-        shapes = np.append(posteriors.sizes[slots] - discount, self.prior.alpha + discount * len(slots))
+        slots, discount = self.slots, self.process.discount
+        shapes = np.append(posteriors.sizes[slots] - discount, self.process.alpha + discount * len(slots))
         masses = np.maximum(self.rng.standard_gamma(shapes), 1e-200)  # a tiny shape can underflow
         numbers = np.zeros(len(posteriors.sizes), np.uint8)
         numbers[slots] = np.arange(len(slots))
         occupied = Gaussians._make(part[slots] for part in gaussians)
-        base = self.prior._replace(scale=self.prior.scale.copy())
+        base = self.base._replace(scale=self.base.scale.copy())
         return Draw(numbers[rows.assignments], masses / masses.sum(), occupied, base)
 
     def _follow(self, leader: "Chain") -> None:
@@ -124,7 +126,7 @@ class Chain:
         rows, theirs = self.state.rows, leader.state.rows
         sweeps = 1 if len(self.slots) else min(SETTLING_SWEEPS, 5 + 50_000 // len(rows.values))
         rows.assignments[:] = theirs.assignments
-        self.prior, self.split_merges = self.prior._replace(alpha=leader.prior.alpha), leader.split_merges
+        self.process, self.split_merges = leader.process, leader.split_merges
         if self.shape.incomplete:
             np.copyto(rows.values, theirs.values, where=np.isnan(rows.observed))
             sweeps += 1
@@ -166,9 +168,10 @@ class Chain:
             for piece in [moves] if batch else self._pieces(moves):
                 work.check()
                 alpha, mean_precision, df = sweep(
-                    self.rng, self.state, self.prior, piece, trace[done : done + max(batch, 1)]
+                    self.rng, self.state, self.process, self.base, piece, trace[done : done + max(batch, 1)]
                 )
-                self.prior = self.prior._replace(alpha=alpha, mean_precision=mean_precision, df=df)
+                self.process = self.process._replace(alpha=alpha)
+                self.base = self.base._replace(mean_precision=mean_precision, df=df)
             work.count(Operation.ARITHMETIC, max(batch, 1) * self._sweep_effort())
             done += max(batch, 1)
         return trace

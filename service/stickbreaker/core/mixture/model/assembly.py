@@ -3,12 +3,12 @@
 import numpy as np
 
 from stickbreaker.core.arrays import Flags, Ints, Matrices
-from stickbreaker.core.mixture.blocks import MatrixStack, whiteners_of
-from stickbreaker.core.mixture.chain import Draw
-from stickbreaker.core.mixture.model import NEW, Model, Terms
-from stickbreaker.core.mixture.preparation import Prepared
-from stickbreaker.core.mixture.schedule import Shape, density_effort
-from stickbreaker.core.mixture.scoring import SIMULATIONS, row_effort, simulate_tails
+from stickbreaker.core.mixture.columns.preparation import Prepared
+from stickbreaker.core.mixture.model.fitted import NEW, Model, Terms
+from stickbreaker.core.mixture.queries.scoring import SIMULATIONS, row_effort, simulate_tails
+from stickbreaker.core.mixture.sampler.blocks import MatrixStack, whiteners_of
+from stickbreaker.core.mixture.sampler.chain import Draw
+from stickbreaker.core.mixture.sampler.schedule import Shape, density_effort
 
 MODEL_BYTES = 4 * 2**20  # before base64; one draw alone may take 5 MiB
 ROW_EFFORT, FEWEST_DRAWS = 4000, 64  # what scoring a row should cost, if so many draws allow it

@@ -11,18 +11,16 @@ import numpy as np
 
 from stickbreaker.core.arrays import Flags, Floats, Ints, Labels, Matrices, Matrix
 from stickbreaker.core.compiled import lean
-from stickbreaker.core.mixture.blocks import MatrixStack
+from stickbreaker.core.mixture.sampler.blocks import MatrixStack
 
 EMPTY, LEFT, RIGHT, MERGED, FIRST = range(5)
 MAX_COMPONENTS = 250  # so that a slot fits in a byte
 TILE = 128  # rows whose densities are computed together
 
 
-class Prior(NamedTuple):
-    """The process and its base: S ~ inverse-Wishart(df, scale), centre ~ N(mean, S / mean_precision)."""
+class Base(NamedTuple):
+    """The law of a component: S ~ inverse-Wishart(df, scale), centre ~ N(mean, S / mean_precision)."""
 
-    alpha: float
-    discount: float
     mean: Matrix
     mean_precision: float
     df: float
@@ -118,11 +116,3 @@ def free_slot(sizes: Ints) -> int:
     while sizes[slot] > 0:
         slot += 1
     return slot
-
-
-@lean
-def opening_weight(alpha: float, discount: float, count: int) -> float:
-    """The restaurant's weight for a new component beside `count` others."""
-    if count == 0:
-        return 1.0
-    return alpha + discount * count if count < MAX_COMPONENTS else 0.0

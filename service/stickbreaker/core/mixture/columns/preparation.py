@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from stickbreaker.core import work
 from stickbreaker.core.arrays import Flags, Floats, Ints, Matrix
 from stickbreaker.core.errors import InputError
-from stickbreaker.core.mixture.crowds import find_crowd
-from stickbreaker.core.mixture.strays import find_strays, group_strays
+from stickbreaker.core.mixture.columns.crowds import find_crowd
+from stickbreaker.core.mixture.columns.strays import find_strays, group_strays
 from stickbreaker.core.streams import stream
 
 LARGEST = 1e100  # squares of such values, and sums of those, still fit in a double

@@ -15,7 +15,7 @@ from numpy.random import Generator
 
 from stickbreaker.core.arrays import Labels, Matrices, Matrix
 from stickbreaker.core.compiled import lean
-from stickbreaker.core.mixture.blocks import (
+from stickbreaker.core.mixture.sampler.blocks import (
     ROUNDING,
     add_outer,
     copy,
@@ -25,11 +25,11 @@ from stickbreaker.core.mixture.blocks import (
     squared_distance,
     whiten,
 )
-from stickbreaker.core.mixture.state import EMPTY, FIRST, MERGED, Gaussians, Posteriors, Prior, census
+from stickbreaker.core.mixture.sampler.state import EMPTY, FIRST, MERGED, Base, Gaussians, Posteriors, census
 
 
 @lean
-def rebuild(posteriors: Posteriors, prior: Prior, values: Matrices, assignments: Labels) -> None:
+def rebuild(posteriors: Posteriors, base: Base, values: Matrices, assignments: Labels) -> None:
     """Compute every posterior afresh from its rows, which also clears any rounding drift."""
     sizes, means, scales = posteriors.sizes, posteriors.means, posteriors.scales
     _, blocks, width = values.shape
@@ -41,7 +41,7 @@ def rebuild(posteriors: Posteriors, prior: Prior, values: Matrices, assignments:
         sizes[slot] += 1
         for block in range(blocks):
             for i in range(width):
-                means[slot, block, i] += values[row, block, i] - prior.mean[block, i]
+                means[slot, block, i] += values[row, block, i] - base.mean[block, i]
     sizes[EMPTY] = 0
     means[EMPTY].fill(0.0)
 
@@ -50,11 +50,11 @@ def rebuild(posteriors: Posteriors, prior: Prior, values: Matrices, assignments:
     for slot in range(end):
         if slot == EMPTY or sizes[slot] > 0:
             for block in range(blocks):
-                copy(prior.scale[block], scales[slot, block])
+                copy(base.scale[block], scales[slot, block])
                 for i in range(width):
-                    shift = means[slot, block, i] / (prior.mean_precision + sizes[slot])
-                    means[slot, block, i] = prior.mean[block, i] + shift
-            add_outer(scales[slot], prior.mean_precision, prior.mean, means[slot])
+                    shift = means[slot, block, i] / (base.mean_precision + sizes[slot])
+                    means[slot, block, i] = base.mean[block, i] + shift
+            add_outer(scales[slot], base.mean_precision, base.mean, means[slot])
     for row in range(len(values)):
         slot = assignments[row]
         if slot >= FIRST:
@@ -75,16 +75,16 @@ def clear(posteriors: Posteriors, slot: int) -> None:
 
 
 @lean
-def update(posteriors: Posteriors, prior: Prior, slot: int, point: Matrix, sign: int, spare: Matrix) -> None:
+def update(posteriors: Posteriors, base: Base, slot: int, point: Matrix, sign: int, spare: Matrix) -> None:
     """Add (`sign` 1) or remove (`sign` -1) one point, in time quadratic in the width.
 
     The scale gains c v v', with v = point - mean. With p = W v, the new whitener is W times the
     whitener of I + c p p' on the left, which has a closed form (Gill, Golub, Murray and Saunders 1974).
     """
     mean, whitener = posteriors.means[slot], posteriors.whiteners[slot]
-    precision = prior.mean_precision + posteriors.sizes[slot]
+    precision = base.mean_precision + posteriors.sizes[slot]
     posteriors.sizes[slot] += sign
-    pull = sign / (prior.mean_precision + posteriors.sizes[slot])
+    pull = sign / (base.mean_precision + posteriors.sizes[slot])
     for block in range(point.shape[0]):
         growth = 1.0  # of the determinant of the leading rows
         for i in range(point.shape[1]):
@@ -124,10 +124,10 @@ def _log_growth(whitener: Matrices, point: Matrix, mean: Matrix, weight: float) 
 
 
 @lean
-def log_predictive(posteriors: Posteriors, prior: Prior, slot: int, point: Matrix, member: bool) -> float:
+def log_predictive(posteriors: Posteriors, base: Base, slot: int, point: Matrix, member: bool) -> float:
     """The Student t density of `point` given the slot's other rows. A `member` is among its rows."""
     size = posteriors.sizes[slot] - member
-    precision, df = prior.mean_precision + size, prior.df + size
+    precision, df = base.mean_precision + size, base.df + size
     if math.isnan(posteriors.log_constants[size]):
         posteriors.log_constants[size] = log_student_constant(precision, df, point.shape[0], point.shape[1])
     weight = -(precision + 1) / precision if member else precision / (precision + 1)
@@ -137,19 +137,19 @@ def log_predictive(posteriors: Posteriors, prior: Prior, slot: int, point: Matri
 
 
 @lean
-def log_evidence(posteriors: Posteriors, prior: Prior, slot: int) -> float:
+def log_evidence(posteriors: Posteriors, base: Base, slot: int) -> float:
     """The log marginal likelihood of the slot's rows."""
-    blocks, width = prior.mean.shape
+    blocks, width = base.mean.shape
     size = posteriors.sizes[slot]
-    df = prior.df + size
-    gammas = log_multigamma(df / 2, width) - log_multigamma(prior.df / 2, width)
-    volume = math.log(prior.mean_precision / (prior.mean_precision + size)) - size * math.log(math.pi)
-    determinants = df * posteriors.log_determinants[slot] - prior.df * posteriors.log_determinants[EMPTY]
+    df = base.df + size
+    gammas = log_multigamma(df / 2, width) - log_multigamma(base.df / 2, width)
+    volume = math.log(base.mean_precision / (base.mean_precision + size)) - size * math.log(math.pi)
+    determinants = df * posteriors.log_determinants[slot] - base.df * posteriors.log_determinants[EMPTY]
     return float(blocks * (gammas + width / 2 * volume) + determinants)
 
 
 @lean
-def pool(posteriors: Posteriors, prior: Prior, first: int, second: int) -> None:
+def pool(posteriors: Posteriors, base: Base, first: int, second: int) -> None:
     """Put in MERGED the posterior of two slots' rows together, without visiting the rows."""
     sizes, means, scales = posteriors.sizes, posteriors.means, posteriors.scales
     sizes[MERGED] = sizes[first] + sizes[second]
@@ -157,21 +157,21 @@ def pool(posteriors: Posteriors, prior: Prior, first: int, second: int) -> None:
     scales[MERGED].fill(0.0)
     terms = ((first, 1.0), (second, 1.0), (EMPTY, -1.0))  # each posterior holds the prior once
     for slot, sign in terms:
-        share = sign * (prior.mean_precision + sizes[slot]) / (prior.mean_precision + sizes[MERGED])
+        share = sign * (base.mean_precision + sizes[slot]) / (base.mean_precision + sizes[MERGED])
         for block in range(means.shape[1]):
             for i in range(means.shape[2]):
                 means[MERGED, block, i] += share * means[slot, block, i]
                 for j in range(i + 1):
                     scales[MERGED, block, i, j] += sign * scales[slot, block, i, j]
     for slot, sign in terms:
-        add_outer(scales[MERGED], sign * (prior.mean_precision + sizes[slot]), means[slot], means[MERGED])
+        add_outer(scales[MERGED], sign * (base.mean_precision + sizes[slot]), means[slot], means[MERGED])
     posteriors.log_determinants[MERGED] = whiten(scales[MERGED], posteriors.whiteners[MERGED])
 
 
 @lean
-def draw_gaussian(rng: Generator, posteriors: Posteriors, prior: Prior, slot: int, drawn: Gaussians) -> None:
+def draw_gaussian(rng: Generator, posteriors: Posteriors, base: Base, slot: int, drawn: Gaussians) -> None:
     """Draw the slot's covariance and mean from its posterior."""
     size, whitener = posteriors.sizes[slot], drawn.whiteners[slot]
-    drawn.log_determinants[slot] = draw_wishart(rng, prior.df + size, posteriors.whiteners[slot], whitener)
-    spread = 1 / math.sqrt(prior.mean_precision + size)
+    drawn.log_determinants[slot] = draw_wishart(rng, base.df + size, posteriors.whiteners[slot], whitener)
+    spread = 1 / math.sqrt(base.mean_precision + size)
     draw_normal(rng, posteriors.means[slot], whitener, spread, drawn.means[slot])

@@ -17,7 +17,7 @@ from numpy.random import Generator
 
 from stickbreaker.core.arrays import Matrices
 from stickbreaker.core.compiled import lean
-from stickbreaker.core.mixture.blocks import (
+from stickbreaker.core.mixture.sampler.blocks import (
     add_gram,
     copy,
     draw_wishart,
@@ -25,7 +25,8 @@ from stickbreaker.core.mixture.blocks import (
     squared_distance,
     whiten,
 )
-from stickbreaker.core.mixture.state import FIRST, Prior, State, census
+from stickbreaker.core.mixture.sampler.process import Process
+from stickbreaker.core.mixture.sampler.state import FIRST, Base, State, census
 
 ALPHA_RATE = 2.0
 VAGUENESS = 1.0
@@ -34,11 +35,11 @@ SCALE_EXTRA, TYPICAL_VARIANCE = 1.0, 0.5
 METROPOLIS_STEPS = 2
 
 
-def first_base(alpha: float, discount: float, n: int, blocks: int, width: int) -> Prior:
+def first_base(n: int, blocks: int, width: int) -> Base:
     """Where a chain that learns the base begins."""
     df = 2 * width + 1 + DF_EXTRA
     scale = np.tile(df * TYPICAL_VARIANCE * np.eye(width), (blocks, 1, 1))
-    return Prior(alpha, discount, np.zeros((blocks, width)), VAGUENESS / n, df, scale)
+    return Base(np.zeros((blocks, width)), VAGUENESS / n, df, scale)
 
 
 @lean
@@ -51,41 +52,41 @@ def _log_alpha_density(alpha: float, discount: float, count: int, n: int) -> flo
 
 
 @lean
-def draw_alpha(rng: Generator, prior: Prior, count: int, n: int) -> float:
+def draw_alpha(rng: Generator, process: Process, count: int, n: int) -> float:
     """Random-walk Metropolis on log(alpha), given `count` components among n rows."""
-    alpha = prior.alpha
-    current = _log_alpha_density(alpha, prior.discount, count, n)
-    stride = 2.4 / math.sqrt(count) + prior.discount
+    alpha = process.alpha
+    current = _log_alpha_density(alpha, process.discount, count, n)
+    stride = 2.4 / math.sqrt(count) + process.discount
     for _ in range(METROPOLIS_STEPS):
         proposal = alpha * math.exp(stride * rng.standard_normal())
-        proposed = _log_alpha_density(proposal, prior.discount, count, n)
+        proposed = _log_alpha_density(proposal, process.discount, count, n)
         if -rng.standard_exponential() < proposed - current:
             alpha, current = proposal, proposed
     return alpha
 
 
 @lean
-def draw_mean_precision(rng: Generator, state: State, prior: Prior, heat: float) -> float:
+def draw_mean_precision(rng: Generator, state: State, base: Base, heat: float) -> float:
     """Its conditional is a Gamma law, cut off at the prior's upper end, which `heat` multiplies."""
     sizes, (means, whiteners, _) = state.posteriors.sizes, state.gaussians
     shape, rate = 1.0, 0.0
     for slot in range(FIRST, len(sizes)):
         if sizes[slot] > 0:
-            shape += prior.mean.size / 2
-            for block in range(len(prior.mean)):
-                rate += squared_distance(whiteners[slot], means[slot], prior.mean, block) / 2
+            shape += base.mean.size / 2
+            for block in range(len(base.mean)):
+                rate += squared_distance(whiteners[slot], means[slot], base.mean, block) / 2
     highest = heat * VAGUENESS / len(state.rows.values)
     uncut = rng.standard_gamma(shape) / rate
     if uncut <= highest:
         return uncut
     # The chance of coming here does not depend on the present value, so any valid step may follow.
     # This is a slice under exp(-rate x), which mixes well when the law leans against its upper end.
-    reach = min(highest, prior.mean_precision + rng.standard_exponential() / rate)
+    reach = min(highest, base.mean_precision + rng.standard_exponential() / rate)
     return reach * math.exp(-rng.standard_exponential() / shape)
 
 
 @lean
-def draw_df_and_scale(rng: Generator, state: State, prior: Prior) -> float:
+def draw_df_and_scale(rng: Generator, state: State, base: Base) -> float:
     """Draw df with the scale integrated out, then the scale, in place, from its Wishart conditional.
 
     The two are nearly proportional in the posterior, so neither could move far given the other.
@@ -96,7 +97,7 @@ def draw_df_and_scale(rng: Generator, state: State, prior: Prior) -> float:
         state.scratch.matrices[1],
         state.scratch.matrices[2],
     )
-    blocks, width = prior.mean.shape
+    blocks, width = base.mean.shape
     count, end = census(sizes)
     precisions.fill(0.0)
     log_roots = 0.0
@@ -105,7 +106,7 @@ def draw_df_and_scale(rng: Generator, state: State, prior: Prior) -> float:
             add_gram(precisions, whiteners[slot])
             log_roots += log_determinants[slot]
 
-    df, highest = prior.df, 2 * width + 1 + DF_EXTRA + len(state.rows.values)
+    df, highest = base.df, 2 * width + 1 + DF_EXTRA + len(state.rows.values)
     current = _log_df_density(df, count, precisions, log_roots, spare, whitener)
     stride = 2.4 / math.sqrt(1 + (count - 1) * blocks * width * (width + 1) / 8)
     for _step in range(METROPOLIS_STEPS):
@@ -116,8 +117,8 @@ def draw_df_and_scale(rng: Generator, state: State, prior: Prior) -> float:
 
     _whiten_scale_rate(df, precisions, spare, whitener)
     draw_wishart(rng, width + SCALE_EXTRA + count * df, whitener, spare)
-    prior.scale.fill(0.0)
-    add_gram(prior.scale, spare)
+    base.scale.fill(0.0)
+    add_gram(base.scale, spare)
     return df
 
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from stickbreaker.core import work
 from stickbreaker.core.arrays import Matrices, Matrix
-from stickbreaker.core.mixture.chain import Chain, Sample
-from stickbreaker.core.mixture.diagnostics import Diagnostics, diagnose
-from stickbreaker.core.mixture.schedule import Schedule, Shape
-from stickbreaker.core.mixture.sweep import COUNT, LOG_LIKELIHOOD
+from stickbreaker.core.mixture.sampler.chain import Chain, Sample
+from stickbreaker.core.mixture.sampler.diagnostics import Diagnostics, diagnose
+from stickbreaker.core.mixture.sampler.schedule import Schedule, Shape
+from stickbreaker.core.mixture.sampler.sweep import COUNT, LOG_LIKELIHOOD
 
 COMFORTABLE = 1.05  # runs that cost little go on until R-hat is this low, not just low enough
 MOST_REFINEMENT = 6

@@ -11,18 +11,18 @@ from numpy.random import Generator
 
 from stickbreaker.core.arrays import Floats, Ints
 from stickbreaker.core.compiled import lean
-from stickbreaker.core.mixture.conjugate import clear, draw_gaussian, log_predictive, update
-from stickbreaker.core.mixture.state import (
+from stickbreaker.core.mixture.sampler.conjugate import clear, draw_gaussian, log_predictive, update
+from stickbreaker.core.mixture.sampler.process import Process, log_total_weight, opening_weight
+from stickbreaker.core.mixture.sampler.state import (
     EMPTY,
     FIRST,
     TILE,
-    Prior,
+    Base,
     State,
     census,
     free_slot,
-    opening_weight,
 )
-from stickbreaker.core.mixture.tiles import load_tile, log_gaussians, log_students
+from stickbreaker.core.mixture.sampler.tiles import load_tile, log_gaussians, log_students
 
 NEGLIGIBLE = -50.0  # a log density this far below the best adds nothing to a sum of doubles
 
@@ -51,12 +51,9 @@ def choose_slot(
 
 
 @lean
-def _log_total_weight(prior: Prior, n: int) -> float:
-    return math.log(n - 1 + prior.alpha) if n > 1 else 0.0
-
-
-@lean
-def collapsed_scan(rng: Generator, state: State, prior: Prior, start: int, stop: int) -> float:
+def collapsed_scan(
+    rng: Generator, state: State, process: Process, base: Base, start: int, stop: int
+) -> float:
     """Reseat rows with the components' means and covariances integrated out. This mixes best."""
     rows, posteriors, _, scratch = state
     sizes, log_densities = posteriors.sizes, scratch.by_slot
@@ -69,27 +66,29 @@ def collapsed_scan(rng: Generator, state: State, prior: Prior, start: int, stop:
             sizes[old], count = 0, count - 1
         for slot in range(end):
             if slot == EMPTY or (slot >= FIRST and sizes[slot] > 0):
-                log_densities[slot] = log_predictive(posteriors, prior, slot, point, slot == old)
-        opening = opening_weight(prior.alpha, prior.discount, count)
+                log_densities[slot] = log_predictive(posteriors, base, slot, point, slot == old)
+        opening = opening_weight(process, count)
         sizes[old] -= not alone
-        new, log_total = choose_slot(rng, log_densities, sizes, end, prior.discount, opening)
+        new, log_total = choose_slot(rng, log_densities, sizes, end, process.discount, opening)
         sizes[old] += not alone
         log_likelihood += log_total
         if new == old:
             continue
         if not alone:
-            update(posteriors, prior, old, point, -1, scratch.vectors)
+            update(posteriors, base, old, point, -1, scratch.vectors)
         if new == EMPTY:
             new = free_slot(sizes)
             count, end = count + 1, max(end, new + 1)
             clear(posteriors, new)
-        update(posteriors, prior, new, point, 1, scratch.vectors)
+        update(posteriors, base, new, point, 1, scratch.vectors)
         rows.assignments[row] = new
-    return log_likelihood - (stop - start) * _log_total_weight(prior, len(rows.values))
+    return log_likelihood - (stop - start) * log_total_weight(process, len(rows.values))
 
 
 @lean
-def conditional_scan(rng: Generator, state: State, prior: Prior, start: int, stop: int) -> float:
+def conditional_scan(
+    rng: Generator, state: State, process: Process, base: Base, start: int, stop: int
+) -> float:
     """Reseat rows given each component's Gaussian. This is several times cheaper per row.
 
     The Gaussians stay fixed during the scan, so their densities are computed a tile at a time.
@@ -103,9 +102,9 @@ def conditional_scan(rng: Generator, state: State, prior: Prior, start: int, sto
     for first in range(start, stop, TILE):
         last = min(first + TILE, stop)
         load_tile(rows.values[first:last], tile)
-        base = posteriors.whiteners[EMPTY], posteriors.log_determinants[EMPTY]
+        whitener, log_determinant = posteriors.whiteners[EMPTY], posteriors.log_determinants[EMPTY]
         log_students(
-            tile, prior.mean, base[0], base[1], prior.mean_precision, prior.df, spare, densities[EMPTY]
+            tile, base.mean, whitener, log_determinant, base.mean_precision, base.df, spare, densities[EMPTY]
         )
         for slot in range(FIRST, end):
             if sizes[slot] > 0:
@@ -119,17 +118,17 @@ def conditional_scan(rng: Generator, state: State, prior: Prior, start: int, sto
                 count -= sizes[old] == 0
             for slot in range(end):
                 scratch.by_slot[slot] = densities[slot, row - first]
-            opening = opening_weight(prior.alpha, prior.discount, count)
-            new, log_total = choose_slot(rng, scratch.by_slot, sizes, end, prior.discount, opening)
+            opening = opening_weight(process, count)
+            new, log_total = choose_slot(rng, scratch.by_slot, sizes, end, process.discount, opening)
             log_likelihood += log_total
             if new == EMPTY:
                 new = free_slot(sizes)
                 count, end = count + 1, max(end, new + 1)
                 clear(posteriors, new)
-                update(posteriors, prior, new, rows.values[row], 1, scratch.vectors)
-                draw_gaussian(rng, posteriors, prior, new, gaussians)
+                update(posteriors, base, new, rows.values[row], 1, scratch.vectors)
+                draw_gaussian(rng, posteriors, base, new, gaussians)
                 log_gaussians(tile, means[new], whiteners[new], log_determinants[new], spare, densities[new])
             else:
                 sizes[new] += 1
             rows.assignments[row] = new
-    return log_likelihood - (stop - start) * _log_total_weight(prior, len(rows.values))
+    return log_likelihood - (stop - start) * log_total_weight(process, len(rows.values))

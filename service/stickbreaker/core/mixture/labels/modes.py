@@ -15,8 +15,8 @@ from scipy.special import xlogy
 from stickbreaker.core import work
 from stickbreaker.core.arrays import Floats, Matrices
 from stickbreaker.core.compiled import kernel
-from stickbreaker.core.mixture.blocks import MatrixStack, covariances_of, squared_distance, whiten
-from stickbreaker.core.mixture.state import Gaussians
+from stickbreaker.core.mixture.sampler.blocks import MatrixStack, covariances_of, squared_distance, whiten
+from stickbreaker.core.mixture.sampler.state import Gaussians
 
 SHOULDER = 2.3  # a component this close to a higher one is its shoulder
 PLATEAU = 2.8  # components this close, and alike in height and size, are one plateau

@@ -7,11 +7,11 @@ import numpy as np
 
 from stickbreaker.core import work
 from stickbreaker.core.arrays import Floats, Ints, Labels, Matrices, Matrix
-from stickbreaker.core.mixture.chain import Draw, Sample
-from stickbreaker.core.mixture.modes import join_modes
-from stickbreaker.core.mixture.partition import Partitions, homes_of, least_variation, overlaps
-from stickbreaker.core.mixture.preparation import row_keys
-from stickbreaker.core.mixture.valleys import join_across_plains
+from stickbreaker.core.mixture.columns.preparation import row_keys
+from stickbreaker.core.mixture.labels.modes import join_modes
+from stickbreaker.core.mixture.labels.partition import Partitions, homes_of, least_variation, overlaps
+from stickbreaker.core.mixture.labels.valleys import join_across_plains
+from stickbreaker.core.mixture.sampler.chain import Draw, Sample
 
 SEARCH_CELLS, FEWEST_SEARCHED = 1_000_000, 16  # rows times samples: many rows need few samples
 

@@ -18,8 +18,8 @@ import zlib
 import numpy as np
 
 from stickbreaker.core.errors import InputError
-from stickbreaker.core.mixture.model import NEW, Model, Tails, Terms
-from stickbreaker.core.mixture.preparation import LARGEST, Units
+from stickbreaker.core.mixture.columns.preparation import LARGEST, Units
+from stickbreaker.core.mixture.model.fitted import NEW, Model, Tails, Terms
 
 FORMAT = 1
 MAGIC = b"SBDPGMM1"

@@ -11,13 +11,13 @@ from scipy.special import expit, xlogy
 from stickbreaker.core import work
 from stickbreaker.core.arrays import Flags, Floats, Ints, Matrices, Matrix
 from stickbreaker.core.compiled import kernel
-from stickbreaker.core.mixture.blocks import draw_normal
-from stickbreaker.core.mixture.gibbs import NEGLIGIBLE
-from stickbreaker.core.mixture.model import NEW, Model, Tails, Terms
-from stickbreaker.core.mixture.preparation import LARGEST
-from stickbreaker.core.mixture.schedule import STRIDE_EFFORT, density_effort
-from stickbreaker.core.mixture.state import TILE
-from stickbreaker.core.mixture.tiles import load_tile, log_gaussians, log_students
+from stickbreaker.core.mixture.columns.preparation import LARGEST
+from stickbreaker.core.mixture.model.fitted import NEW, Model, Tails, Terms
+from stickbreaker.core.mixture.sampler.blocks import draw_normal
+from stickbreaker.core.mixture.sampler.gibbs import NEGLIGIBLE
+from stickbreaker.core.mixture.sampler.schedule import STRIDE_EFFORT, density_effort
+from stickbreaker.core.mixture.sampler.state import TILE
+from stickbreaker.core.mixture.sampler.tiles import load_tile, log_gaussians, log_students
 from stickbreaker.core.streams import stream
 from stickbreaker.core.work import Operation
 

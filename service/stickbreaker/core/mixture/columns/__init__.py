@@ -1,0 +1,1 @@
+"""From the caller's columns to the standard units that the sampler sees."""

@@ -1,0 +1,1 @@
+"""From sampled partitions to one label for each row."""
