@@ -200,8 +200,13 @@ def posterior_compare(
     table: Table,
     /,
     *,
+    separator: str | None = None,
+    skip_rows: int | None = None,
     header: bool | None = None,
     decimal: Literal['point', 'comma'] | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    missing: Sequence[str] | None = None,
     alpha: float | None = None,
     base: Mapping[str, Any] | None = None,
     cap: float | str | None = None,
@@ -237,8 +242,13 @@ def posterior_compare(
         statistics: `mean`, `std`, `median`, a percentile such as `p95`, or a share such as `above:200`
             or `below:200`.
         baseline: A sample's name; the first if omitted.
+        separator: One character, or comma, semicolon, tab, bar, space or none. Found out if omitted.
+        skip_rows: Lines above the table. Found out if omitted.
         header: Whether it has a header. Found out if omitted.
         decimal: The decimal mark. Found out if omitted.
+        encoding: Such as windows-1252. UTF-8 if omitted.
+        sheet: A workbook's sheet. The first if omitted.
+        missing: More words that mean a missing cell.
         column: Needed if several columns hold numbers.
         count_column: A column that says how often each row occurred.
         unit_column: Whose each row is, such as a user.
@@ -280,8 +290,13 @@ def posterior_compare(
         statistics: `mean`, `std`, `median`, a percentile such as `p95`, or a share such as `above:200`
             or `below:200`.
         baseline: A sample's name; the first if omitted.
+        separator: One character, or comma, semicolon, tab, bar, space or none. Found out if omitted.
+        skip_rows: Lines above the table. Found out if omitted.
         header: Whether it has a header. Found out if omitted.
         decimal: The decimal mark. Found out if omitted.
+        encoding: Such as windows-1252. UTF-8 if omitted.
+        sheet: A workbook's sheet. The first if omitted.
+        missing: More words that mean a missing cell.
         column: Needed if several columns hold numbers.
         count_column: A column that says how often each row occurred.
         unit_column: Whose each row is, such as a user.
@@ -298,8 +313,13 @@ def posterior_statistics(
     table: Table,
     /,
     *,
+    separator: str | None = None,
+    skip_rows: int | None = None,
     header: bool | None = None,
     decimal: Literal['point', 'comma'] | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    missing: Sequence[str] | None = None,
     alpha: float | None = None,
     base: Mapping[str, Any] | None = None,
     cap: float | str | None = None,
@@ -341,8 +361,13 @@ def posterior_statistics(
         seed: Fixes the result. One is picked if it is omitted.
         statistics: `mean`, `std`, `median`, a percentile such as `p95`, or a share such as `above:200`
             or `below:200`.
+        separator: One character, or comma, semicolon, tab, bar, space or none. Found out if omitted.
+        skip_rows: Lines above the table. Found out if omitted.
         header: Whether it has a header. Found out if omitted.
         decimal: The decimal mark. Found out if omitted.
+        encoding: Such as windows-1252. UTF-8 if omitted.
+        sheet: A workbook's sheet. The first if omitted.
+        missing: More words that mean a missing cell.
         column: Needed if several columns hold numbers.
         count_column: A column that says how often each row occurred.
         unit_column: Whose each row is, such as a user.
@@ -398,8 +423,13 @@ def posterior_statistics(
         seed: Fixes the result. One is picked if it is omitted.
         statistics: `mean`, `std`, `median`, a percentile such as `p95`, or a share such as `above:200`
             or `below:200`.
+        separator: One character, or comma, semicolon, tab, bar, space or none. Found out if omitted.
+        skip_rows: Lines above the table. Found out if omitted.
         header: Whether it has a header. Found out if omitted.
         decimal: The decimal mark. Found out if omitted.
+        encoding: Such as windows-1252. UTF-8 if omitted.
+        sheet: A workbook's sheet. The first if omitted.
+        missing: More words that mean a missing cell.
         column: Needed if several columns hold numbers.
         count_column: A column that says how often each row occurred.
         unit_column: Whose each row is, such as a user.
@@ -444,8 +474,13 @@ def predict_novelty(
     table: Table,
     /,
     *,
+    separator: str | None = None,
+    skip_rows: int | None = None,
     header: bool | None = None,
     decimal: Literal['point', 'comma'] | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    missing: Sequence[str] | None = None,
     method: Literal['flexible', 'pitman_yor'] | None = None,
     alpha: float | None = None,
     discount: float | None = None,
@@ -471,8 +506,13 @@ def predict_novelty(
         discount: Selects `pitman_yor`. Fitted if omitted.
         future: Numbers of further observations; [n] if omitted.
         level: The mass of every equal-tailed interval.
+        separator: One character, or comma, semicolon, tab, bar, space or none. Found out if omitted.
+        skip_rows: Lines above the table. Found out if omitted.
         header: Whether it has a header. Found out if omitted.
         decimal: The decimal mark. Found out if omitted.
+        encoding: Such as windows-1252. UTF-8 if omitted.
+        sheet: A workbook's sheet. The first if omitted.
+        missing: More words that mean a missing cell.
         column: The kinds. Needed if there are several columns.
         count_column: A column that says how often each row occurred.
     """
@@ -508,8 +548,13 @@ def predict_novelty(
         discount: Selects `pitman_yor`. Fitted if omitted.
         future: Numbers of further observations; [n] if omitted.
         level: The mass of every equal-tailed interval.
+        separator: One character, or comma, semicolon, tab, bar, space or none. Found out if omitted.
+        skip_rows: Lines above the table. Found out if omitted.
         header: Whether it has a header. Found out if omitted.
         decimal: The decimal mark. Found out if omitted.
+        encoding: Such as windows-1252. UTF-8 if omitted.
+        sheet: A workbook's sheet. The first if omitted.
+        missing: More words that mean a missing cell.
         column: The kinds. Needed if there are several columns.
         count_column: A column that says how often each row occurred.
     """
@@ -519,8 +564,13 @@ def mixture_fit(
     table: Table,
     /,
     *,
+    separator: str | None = None,
+    skip_rows: int | None = None,
     header: bool | None = None,
     decimal: Literal['point', 'comma'] | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    missing: Sequence[str] | None = None,
     alpha: float | None = None,
     discount: float = 0,
     covariance_type: Literal['auto', 'full', 'diagonal'] = 'auto',
@@ -550,8 +600,13 @@ def mixture_fit(
         level: The mass of every equal-tailed interval.
         seed: Fixes the result. One is picked if it is omitted.
         columns: Names, which are kept in the model.
+        separator: One character, or comma, semicolon, tab, bar, space or none. Found out if omitted.
+        skip_rows: Lines above the table. Found out if omitted.
         header: Whether it has a header. Found out if omitted.
         decimal: The decimal mark. Found out if omitted.
+        encoding: Such as windows-1252. UTF-8 if omitted.
+        sheet: A workbook's sheet. The first if omitted.
+        missing: More words that mean a missing cell.
     """
 
 @overload
@@ -589,8 +644,13 @@ def mixture_fit(
         level: The mass of every equal-tailed interval.
         seed: Fixes the result. One is picked if it is omitted.
         columns: Names, which are kept in the model.
+        separator: One character, or comma, semicolon, tab, bar, space or none. Found out if omitted.
+        skip_rows: Lines above the table. Found out if omitted.
         header: Whether it has a header. Found out if omitted.
         decimal: The decimal mark. Found out if omitted.
+        encoding: Such as windows-1252. UTF-8 if omitted.
+        sheet: A workbook's sheet. The first if omitted.
+        missing: More words that mean a missing cell.
     """
 
 @overload
@@ -599,8 +659,13 @@ def mixture_predict(
     /,
     *,
     model: MixtureModel | Mapping[str, Any],
+    separator: str | None = None,
+    skip_rows: int | None = None,
     header: bool | None = None,
     decimal: Literal['point', 'comma'] | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    missing: Sequence[str] | None = None,
     columns: Sequence[str] | None = None,
     level: float = 0.95,
 ) -> MixturePredictFileReply:
@@ -609,8 +674,13 @@ def mixture_predict(
     Args:
         table: A data frame, or a file's path. An array stands for `data`.
         level: The mass of every equal-tailed interval.
+        separator: One character, or comma, semicolon, tab, bar, space or none. Found out if omitted.
+        skip_rows: Lines above the table. Found out if omitted.
         header: Whether it has a header. Found out if omitted.
         decimal: The decimal mark. Found out if omitted.
+        encoding: Such as windows-1252. UTF-8 if omitted.
+        sheet: A workbook's sheet. The first if omitted.
+        missing: More words that mean a missing cell.
         columns: In the model's order, if their names differ.
     """
 
@@ -628,7 +698,12 @@ def mixture_predict(
     Args:
         table: A data frame, or a file's path. An array stands for `data`.
         level: The mass of every equal-tailed interval.
+        separator: One character, or comma, semicolon, tab, bar, space or none. Found out if omitted.
+        skip_rows: Lines above the table. Found out if omitted.
         header: Whether it has a header. Found out if omitted.
         decimal: The decimal mark. Found out if omitted.
+        encoding: Such as windows-1252. UTF-8 if omitted.
+        sheet: A workbook's sheet. The first if omitted.
+        missing: More words that mean a missing cell.
         columns: In the model's order, if their names differ.
     """

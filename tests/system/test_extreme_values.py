@@ -107,7 +107,7 @@ REQUESTS = {
 }
 FILE = "value,group,times\n{},a,3\n2.5,a,1\n4.5,b,2\n3.5,b,{}\n"
 FORMS = {
-    "/posterior/statistics/csv": {"column": "value", "count_column": "times", **SIMULATED},
+    "/posterior/statistics/csv": {"column": "value", "count_column": "times", "cap": 4, **SIMULATED},
     "/posterior/compare/csv": {
         "column": "value",
         "sample_column": "group",
@@ -115,7 +115,7 @@ FORMS = {
         **SIMULATED,
     },
     "/predict/novelty/csv": {"column": "group", "count_column": "times", **FORECAST},
-    "/mixture/fit/csv": FIT,
+    "/mixture/fit/csv": {**FIT, "skip_rows": 0},
     "/mixture/predict/csv": {"columns": ["value"], "level": 0.9},
 }
 

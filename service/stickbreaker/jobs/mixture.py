@@ -205,6 +205,7 @@ class MixturePredictReply(Reply):
     labels: IntArray = Field(description="The likeliest cluster, or -1 where that is a new one.")
     probabilities: FloatMatrix
     new_cluster_probability: FloatArray
+    warnings: list[DataWarning]
 
 
 def _scored(request: MixturePredictRequest, reply: MixturePredictReply) -> RowAnswer:
@@ -235,7 +236,7 @@ def mixture_predict(request: MixturePredictRequest) -> MixturePredictReply:
     model, data, level = request.model.fitted, request.data, request.level
     scores = score(model, data, level)
     picture = partial(plots.scored, data, request.model.columns, model, scores, level)
-    return MixturePredictReply(**vars(scores)).drawn_by(picture)
+    return MixturePredictReply(**vars(scores), warnings=[]).drawn_by(picture)
 
 
 class MixtureFitForm(MixtureOptions, FileForm):
@@ -283,6 +284,6 @@ def read_mixture_predict(form: MixturePredictForm, upload: Upload) -> MixturePre
         model = upload.request(_Given).model
     names = form.columns or model.columns
     data = upload.read(*names or ()).matrix("columns" if form.columns else "file", names)
-    zeros = dict.fromkeys(MixturePredictReply.names(), 0)
+    zeros = {name: 0 for name in MixturePredictReply.names() if name != "warnings"}
     upload.answer_blank_rows(**zeros | {"labels": -1, "tail_probability": 1})
     return upload.request(MixturePredictRequest, model=model, data=data)

@@ -29,7 +29,7 @@ TAGS = {
     "prior": "Drawing from the prior.",
     "learning": "Learning from data.",
     "clustering": "The Dirichlet-process Gaussian mixture.",
-    "files": "The same jobs, on CSV files.",
+    "files": "The same jobs, on CSV, Parquet, Arrow, xlsx or JSON Lines files.",
     "service": "The service itself.",
 }
 
