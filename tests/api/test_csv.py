@@ -321,6 +321,7 @@ def test_empty_rows_keep_their_places_and_change_nothing_else(api, fit):
     files = {"file": SPELLINGS["empty rows"].encode(), "model": json.dumps(fit)}
     scores = api.checked("/mixture/predict/csv", api.post("/mixture/predict/csv", files=files))
     blanks = {"labels": -1, "tail_probability": 1, "probabilities": [0] * len(fit["clusters"])}
+    assert scores["warnings"].pop(0)["code"] == "blank_rows"
     assert without_source(scores) == {
         name: among_blanks(values, blanks.get(name, 0))
         for name, values in api.job("/mixture/predict", model=fit["model"], data=VALUES).items()

@@ -1,10 +1,10 @@
 """A job as a documented FastAPI route."""
 
-from collections.abc import Callable, Coroutine
-from typing import Any, cast
+from typing import Any
 
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI
 from fastapi.routing import APIRoute
+from starlette.types import Receive, Scope, Send
 
 from stickbreaker.jobs.job import Job, described
 from stickbreaker.web.exchange import Exchange
@@ -15,11 +15,8 @@ BINARY = {"schema": {"type": "string", "format": "binary"}}
 class JobRoute(APIRoute):
     """FastAPI routes and documents the operation. Its exchange reads, validates and answers it."""
 
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        async def handler(request: Request) -> Response:
-            return cast(Response, self.endpoint)  # a response is any ASGI application
-
-        return handler
+    async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await (self.endpoint if scope["method"] == "POST" else super().handle)(scope, receive, send)
 
 
 def add_job(app: FastAPI, job: Job[Any, Any], *, takes_table: bool = False, is_listed: bool = True) -> None:
