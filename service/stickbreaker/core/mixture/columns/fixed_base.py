@@ -6,7 +6,11 @@ import numpy as np
 
 from stickbreaker.core.arrays import Floats, Matrix
 from stickbreaker.core.errors import InputError
-from stickbreaker.core.mixture.columns.preparation import LARGEST, Prepared, Units
+from stickbreaker.core.mixture.columns.coding import Coding
+from stickbreaker.core.mixture.columns.outliers import group_outliers
+from stickbreaker.core.mixture.columns.preparation import Prepared, normalised
+from stickbreaker.core.mixture.columns.scales import LARGEST, Scale
+from stickbreaker.core.mixture.columns.table import Table
 from stickbreaker.core.mixture.sampler.schedule import Shape
 from stickbreaker.core.mixture.sampler.state import Base
 
@@ -23,8 +27,8 @@ class FixedBase:
     scale: Matrix
 
     @property
-    def units(self) -> Units:
-        return Units(self.mean, np.sqrt(np.diagonal(self.scale)))
+    def spreads(self) -> Floats:
+        return np.sqrt(np.diagonal(self.scale))
 
     def check(self, data: Matrix, shape: Shape) -> None:
         columns = data.shape[1]
@@ -39,15 +43,26 @@ class FixedBase:
             raise InputError("prior/scale", advice)
         if self.df <= shape.width - 1:
             raise InputError("prior/df", f"Use a number above {shape.width - 1}, the columns less one.")
-        if (np.abs(self.units.standardise(data)) > FARTHEST).any():
+        if (np.abs(data - self.mean) > FARTHEST * self.spreads).any():
             advice = f"Some data lies over {FARTHEST:g} of the prior's spreads from its mean. Widen it."
             raise InputError("prior/scale", advice)
 
-    def prepare(self, data: Matrix) -> Prepared:
-        n, columns = data.shape
-        values = self.units.standardise(data)
+    def prepare(self, table: Table, weights: Floats) -> Prepared:
+        scales = map(Scale, range(len(self.mean)), self.mean.tolist(), self.spreads.tolist())
+        coding, seated = Coding(table.headings, tuple(scales)), np.flatnonzero(weights > 0)
+        coded = coding.encode(table.cells[seated])
+        nothing = coded.points[:0]
         return Prepared(
-            self.units, values, None, np.ones(columns, bool), np.full(n, -1), *np.zeros((2, 0, columns))
+            coding,
+            coded.points,
+            nothing,
+            coded.codes,
+            normalised(weights[seated]),
+            seated,
+            shares=np.ones(1),
+            outliers=seated[:0],
+            groups=group_outliers(nothing),
+            group_shares=np.zeros(0),
         )
 
     def standardised(self, shape: Shape) -> Base:
@@ -56,7 +71,7 @@ class FixedBase:
         return Base(mean, float(self.mean_precision), float(self.df), scale)
 
     def _correlation(self) -> Matrix:
-        spread = self.units.spread
+        spread = self.spreads
         return np.ascontiguousarray(self.scale / spread / spread[:, None])
 
     def _is_covariance(self) -> bool:

@@ -1,158 +1,180 @@
-"""From the caller's table to the rows that the chains see, when the base is learned.
-
-Gaussians take real tables too literally. A component can shrink onto tied values without limit,
-a column computed from others invites a component for every bend, and one absurd value would set the
-scale of the base. All this is dealt with here, once, with noise that is the same for every seed.
-"""
+"""From the caller's table to the rows that the chains see. Nothing here is random."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.random import Generator
-from numpy.typing import NDArray
+from scipy.stats import rankdata
 
 from stickbreaker.core import work
 from stickbreaker.core.arrays import Flags, Floats, Ints, Matrix
 from stickbreaker.core.errors import InputError
-from stickbreaker.core.mixture.columns.crowds import find_crowd
-from stickbreaker.core.mixture.columns.strays import find_strays, group_strays
-from stickbreaker.core.streams import stream
+from stickbreaker.core.mixture.columns.coding import Coding
+from stickbreaker.core.mixture.columns.factors import MOST_LEVELS, MOST_LEVELS_IN_ALL, fit_factor, one_hot_groups
+from stickbreaker.core.mixture.columns.outliers import OutlierGroups, far_values, group_outliers
+from stickbreaker.core.mixture.columns.repeats import without_copies
+from stickbreaker.core.mixture.columns.scales import LARGEST, Scale, Tally, fit_scale, heap_widths, tally
+from stickbreaker.core.mixture.columns.table import Table
+from stickbreaker.core.mixture.sampler.state import Codes
 
-LARGEST = 1e100  # squares of such values, and sums of those, still fit in a double
-FINEST = 1e-6  # the least spread in any direction, in standard units
-BLUR = 0.03  # in local spreads
-REPEATED_BLUR = 1.2  # in spacings between distinct rows, when many rows are repeats
-PROBED_ROWS = 1500
-
-
-@dataclass(frozen=True)
-class Units:
-    """A value in standard units is (value - centre) / spread."""
-
-    centre: Floats
-    spread: Floats
-
-    def standardise(self, data: Matrix) -> Matrix:
-        with np.errstate(over="ignore"):
-            return np.clip((data - self.centre) / self.spread, -LARGEST, LARGEST)
+RESOLUTION = 0.1  # the narrowest interval, in standard units
+PROBED_ROWS = 2000
 
 
 @dataclass(frozen=True)
 class Prepared:
-    units: Units
-    values: Matrix  # in standard units, without stray rows and constant columns
-    blurred: Matrix | None  # the same, for sampling partitions
-    varying: Flags  # by column
-    strays: Ints  # by row: the number of its cluster of strays, or -1
-    stray_means: Matrix
-    stray_spreads: Matrix
-    is_crowded: bool = False
+    coding: Coding
+    points: Matrix  # of the seated rows, as are the next three
+    variances: Matrix  # with no rows if the cells are taken exactly
+    codes: Codes
+    weights: Floats  # averaging 1; empty if they are all equal
+    seated: Ints  # the rows of the table that these are
+    shares: Floats  # of the levels
+    outliers: Ints  # the rows that are
+    groups: OutlierGroups
+    group_shares: Floats  # of the total weight
 
 
-def check_table(data: Matrix, names: list[str] | None) -> None:
-    def column_name(column: np.integer) -> str:
-        return f"Column `{names[column]}`" if names else f"Column {column}"
-
-    if (empty := np.isnan(data).all(axis=0)).any():
-        raise InputError("data", f"{column_name(empty.argmax())} has no values. Leave it out.")
-    if (huge := np.abs(data) > LARGEST).any():
+def check_table(table: Table) -> None:
+    if (empty := np.isnan(table.cells).all(axis=0)).any():
+        raise InputError("data", f"Column `{table.headings[empty.argmax()].name}` has no values. Leave it out.")
+    if (huge := np.abs(table.cells) > LARGEST).any():
         row, column = np.argwhere(huge)[0]
-        advice = f"{column_name(column)} passes {LARGEST:g} here, where variances overflow. Use larger units."
+        name = table.headings[column].name
+        advice = f"Column `{name}` passes {LARGEST:g} here, where variances overflow. Use larger units."
         raise InputError(f"data/{row}", advice)
 
 
-def prepare(data: Matrix) -> Prepared:
-    """Set strays aside, standardise, leave out constant columns, spread ties and blur."""
-    stray = find_strays(data)
-    bulk = data[~stray]
-    low, high = np.nanmin(bulk, axis=0), np.nanmax(bulk, axis=0)
-    varying = high > low
-    span = np.where(varying, high - low, 1.0)
-    shares = (bulk - low) / span  # in [0, 1], so that no square underflows
-    work.check()
-    flat = FINEST * np.where(low == 0, 1.0, np.abs(low))
-    spread = np.where(varying, span * np.nanstd(shares, axis=0), flat)
-    units = Units(low + span * np.nanmean(shares, axis=0), np.maximum(spread, np.finfo(float).tiny))
+def prepare(table: Table, weights: Floats) -> Prepared:
+    """Set copies and outliers aside, and fit a scale or a factor to each column."""
+    counted = np.flatnonzero(weights > 0)
+    weights = weights.copy()
+    weights[counted] = without_copies(_rows(table.cells, counted), weights[counted])
+    is_outlier = _outliers(table, weights > 0)
+    seated = np.flatnonzero((weights > 0) & ~is_outlier)
+    cells = _rows(table.cells, seated)
+    tallies = work.map(tally, cells.T, worth_threads=cells.size > 1e5)
+    coding, shares = _fit_coding(Table(table.headings, cells), tallies)
 
-    varying[0] |= not varying.any()  # identical rows still need a chain
-    values = np.ascontiguousarray(units.standardise(bulk)[:, varying])
-    rng = stream(0)  # part of the data, so the same for every seed
-    work.check()
-    distinct = 1 + np.count_nonzero(np.diff(np.sort(row_keys(values))))
-    on_grid = distinct > 2  # the gap between just two rows is the signal, not a resolution
-    for column in values.T:
+    coded = coding.encode(cells)
+    variances = np.empty(coded.points.shape)
+    for place, scale in enumerate(coding.scales):
         work.check()
-        present = ~np.isnan(column)
-        column[present] = _spread_ties(rng, column[present], bool(on_grid))
-    # Collinear columns get some thickness: less where far groups dwarf each group's own spread.
-    values += FINEST * np.clip(1e4 * local_spreads(values), 1e-5, 1) * rng.standard_normal(values.T.shape).T
-    work.check()
-    blur, probed = (
-        _blur(values, int(distinct)),
-        np.linspace(0, len(values) - 1, min(len(values), PROBED_ROWS)),
+        variances[:, place] = _widths(scale, tallies[scale.column], cells[:, scale.column]) ** 2 / 12
+    outliers = np.flatnonzero(is_outlier)
+    groups = group_outliers(np.nan_to_num(coding.encode(table.cells[outliers]).points))
+    group_shares = np.bincount(groups.numbers, weights[outliers]) / weights.sum()
+    return Prepared(
+        coding.without_rare_levels(),
+        coded.points,
+        variances,
+        coded.codes,
+        normalised(weights[seated]),
+        seated,
+        shares,
+        outliers,
+        groups,
+        group_shares,
     )
-    if crowd := find_crowd(values[probed.astype(int)]) if distinct >= 0.8 * len(values) else None:
-        blur = np.minimum(blur, crowd.spread / 4)
-    blurred = values + blur * rng.standard_normal(values.shape)
+
+
+def normalised(weights: Floats) -> Floats:
+    return weights / weights.mean() if np.ptp(weights) else weights[:0]
+
+
+def _rows(cells: Matrix, rows: Ints) -> Matrix:
+    return cells if len(rows) == len(cells) else cells[rows]
+
+
+def _outliers(table: Table, is_counted: Flags) -> Flags:
+    def far_rows(column: int) -> Flags:
+        values = table.cells[:, column]
+        seen = tally(values[is_counted])
+        if len(seen.values) < 3 or not (far := far_values(seen)).any():
+            return np.zeros(len(values), bool)
+        near = seen.values[~far]
+        return (values <= seen.values[far & (seen.values < near[0])].max(initial=-np.inf)) | (
+            values >= seen.values[far & (seen.values > near[-1])].min(initial=np.inf)
+        )
+
+    is_outlier = np.zeros(len(table), bool)
+    for column, heading in enumerate(table.headings):
+        work.check()
+        if heading.type != "category":
+            is_outlier |= far_rows(column) & is_counted
+    return is_outlier & (is_outlier.sum() <= is_counted.sum() / 5)
+
+
+def _fit_coding(table: Table, tallies: list[Tally]) -> tuple[Coding, Floats]:
+    """Also the share of each level."""
+    varying = [column for column, seen in enumerate(tallies) if len(seen.values) > 1]
+    unordered = [column for column in varying if _has_no_order(table, tallies, column, varying)]
+
+    def scale_of(column: int) -> Scale:
+        return fit_scale(column, tallies[column], table.headings[column].type == "integer")
+
+    scales = work.map(scale_of, sorted(set(varying) - set(unordered)), worth_threads=table.cells.size > 1e5)
+    coarse = [scale for scale in scales if _is_coarse(scale, tallies[scale.column])]
+    scales = coarse + [scale for scale in scales if scale not in coarse]
+    groups = one_hot_groups(unordered, table.cells)
+    most_levels = min(MOST_LEVELS, max(2, MOST_LEVELS_IN_ALL // max(len(groups), 1)))
+    fitted = work.map(lambda columns: fit_factor(columns, table.cells, most_levels), groups)
+    constants = [(column, float(seen.values.sum())) for column, seen in enumerate(tallies) if column not in varying]
+    factors = tuple(factor for factor, _ in fitted)
+    coding = Coding(table.headings, tuple(scales), len(coarse), factors, tuple(constants))
+    return _centred(coding, tallies), np.concatenate([[1.0], *(shares for _, shares in fitted)])
+
+
+def _centred(coding: Coding, tallies: list[Tally]) -> Coding:
+    """With a mean of 0 in each coordinate."""
+    scales = []
+    for scale in coding.scales:
+        values, counts = tallies[scale.column]
+        every = slice(None, None, 1 + len(values) // PROBED_ROWS)
+        mean = float(np.average(scale.intervals(values[every]).middles, weights=counts[every]))
+        scales.append(replace(scale, centre=scale.centre + mean * scale.spread))
+    return replace(coding, scales=tuple(scales))
+
+
+def _is_coarse(scale: Scale, seen: Tally) -> bool:
+    is_bounded = math.isfinite(scale.lowest) or math.isfinite(scale.highest)
+    widths = scale.intervals(seen.values[:: 1 + len(seen.values) // PROBED_ROWS]).widths
+    return is_bounded or bool(scale.spikes) or widths.max() > RESOLUTION / 4
+
+
+def _has_no_order(table: Table, tallies: list[Tally], column: int, varying: list[int]) -> bool:
+    """Whether a column is a category, or numbers that act as one: a flag, or codes such as postcodes.
+
+    Codes are whole numbers that recur, keep to no step, and rise and fall with no other column.
+    """
+    heading, (values, counts) = table.headings[column], tallies[column]
+    if heading.type == "category":
+        return True
+    if len(varying) == 1 or counts.sum() < max(10, 3 * len(values)):
+        return False
+    if len(values) == 2:
+        return True
+    gaps = np.diff(values)
+    if heading.type != "integer" or heading.is_declared or np.median(gaps) < 1.5 * gaps.min():
+        return False
+    others = [other for other in varying if other != column and table.headings[other].type != "category"]
+    probed = table.cells[:: 1 + len(table) // PROBED_ROWS]
+    return bool(others) and not any(_are_related(probed[:, column], probed[:, other]) for other in others)
+
+
+def _are_related(first: Floats, second: Floats) -> bool:
+    """Whether Spearman's correlation is over 3.5 standard errors from 0."""
     work.check()
-
-    strays = np.full(len(data), -1)
-    strays[stray], means, spreads = group_strays(np.nan_to_num(units.standardise(data[stray])))
-    return Prepared(units, values, blurred, varying, strays, means, spreads, is_crowded=crowd is not None)
-
-
-def row_keys(data: Matrix) -> NDArray[np.uint64]:
-    """A hash of each row, since sorting whole rows is slow."""
-    keys = np.zeros(len(data), np.uint64)
-    for column in data.T:
-        keys = (keys ^ (column + 0.0).view(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)  # + 0 turns -0 into 0
-        keys ^= keys >> np.uint64(32)
-    return keys
+    both = ~np.isnan(first + second)
+    x, y = (rankdata(values[both]) - (both.sum() + 1) / 2 for values in (first, second))
+    return bool(both.sum() * (x * y).sum() ** 2 > 3.5**2 * (x * x).sum() * (y * y).sum())
 
 
-def local_spreads(values: Matrix) -> Floats:
-    """Each column's spread as judged by its median density, so gaps between its groups do not count.
-
-    For a normal column this is about the standard deviation.
-    """
-    spreads = []
-    for column in values.T:
-        present = column[~np.isnan(column)][:: 1 + len(column) // 20_000]
-        parts = np.clip(len(present) // 4, 1, 40)
-        gaps = np.diff(np.quantile(present, np.linspace(0, 1, parts + 1)))
-        spreads.append(np.median(gaps) * parts / np.pi)
-    return np.array(spreads)
-
-
-def _blur(values: Matrix, distinct: int) -> Floats:
-    """The noise for each column, below which structure earns no component.
-
-    Where one column nearly follows from others, as a ratio or a total does, the rows lie on a thin,
-    curved sheet, and Gaussians would tile it with no regard to groups. Repeated rows would likewise
-    get a component each, unless they are spread as widely as distinct rows lie apart.
-    """
-    repeated = distinct < 0.8 * len(values)
-    share = max(BLUR, repeated * REPEATED_BLUR * min(math.pow(distinct, -1 / values.shape[1]), 0.5))
-    return share * np.minimum(local_spreads(values), 1)
-
-
-def _spread_ties(rng: Generator, values: Floats, on_grid: bool) -> Floats:
-    """Move each tied value to a random place in the interval that it stands for.
-
-    The interval is as wide as the column's resolution, the median gap between distinct values. A spike,
-    a value far commoner than both its neighbours, gets at least a width in step with its share of the
-    rows. The density in an interval slopes towards the commoner neighbour, so that no steps appear.
-    """
-    distinct, which, counts = np.unique(values, return_inverse=True, return_counts=True)
-    if len(distinct) == len(values):
-        return values
-    gaps = np.diff(distinct)
-    resolution = np.quantile(gaps, 0.5, method="lower") if on_grid and len(gaps) else 0.25
-    before, after = np.append(0, counts[:-1]), np.append(counts[1:], 0)
-    spike = counts >= 5 * np.maximum(before, after)
-    widths = np.maximum(resolution, spike * 0.2 * counts / len(values)) * (counts > 1)
-    adjacent = gaps < 1.5 * resolution
-    left, right = counts + before * np.append(False, adjacent), counts + after * np.append(adjacent, False)
-    sides = np.where(rng.random(len(values)) < (right / (left + right))[which], 1, -1)
-    return np.asarray(values + widths[which] * sides * (np.sqrt(rng.random(len(values))) - 0.5))
+def _widths(scale: Scale, seen: Tally, values: Floats) -> Floats:
+    """Of the interval that each cell stands for in the fit; 0 if it is missing."""
+    if not scale.step and not scale.spikes:
+        return RESOLUTION * ~np.isnan(values)
+    found = scale.intervals(seen.values)
+    heaps = heap_widths(found.middles, seen.counts) * (len(seen.values) > 2)
+    widths = np.maximum(np.maximum(found.widths, heaps), RESOLUTION)
+    return np.where(np.isnan(values), 0, widths[np.searchsorted(seen.values, values, side="right") - 1])

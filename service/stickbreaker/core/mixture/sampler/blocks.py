@@ -15,7 +15,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from stickbreaker.core.arrays import Floats, Matrices, Matrix
+from stickbreaker.core.arrays import Floats, Labels, Matrices, Matrix
 from stickbreaker.core.compiled import kernel, lean
 
 MatrixStack = Annotated[NDArray[np.floating[Any]], numba.float64[:, :, :, ::1]]
@@ -48,6 +48,17 @@ def add_gram(matrix: Matrices, triangle: Matrices) -> None:
             for i in range(k + 1):
                 for j in range(i + 1):
                     matrix[block, i, j] += triangle[block, k, i] * triangle[block, k, j]
+
+
+@lean
+def unwhiten_precision(whitener: Matrices, precision: Matrices) -> None:
+    """Write all of W'W."""
+    precision.fill(0.0)
+    add_gram(precision, whitener)
+    for block in range(len(precision)):
+        for i in range(precision.shape[1]):
+            for j in range(i):
+                precision[block, j, i] = precision[block, i, j]
 
 
 @lean
@@ -94,6 +105,33 @@ def squared_distance(whitener: Matrices, point: Matrix, centre: Matrix, block: i
             whitened += whitener[block, i, j] * (point[block, j] - centre[block, j])
         total += whitened * whitened
     return total
+
+
+@lean
+def condition(precision: Matrix, offsets: Floats, gaps: Labels, inner: Matrix, whitener: Matrix, pulls: Floats) -> tuple[float, float]:
+    """The law of a Gaussian's cells `gaps`, given the others, which lie `offsets` from their means.
+
+    Let P be the precision, V the whitener of its rows and columns `gaps`, and y = V (P offsets)[gaps], with 0
+    for the gaps' own offsets. The gaps have covariance V'V, and lie -V'y from their means. Leaving them out
+    adds log|V| to log|W| and takes |y|^2 from the squared distance: those two are returned.
+    V is left in `whitener` and y in `pulls`; `inner` is scratch.
+    """
+    fall = 0.0
+    for gap in range(len(gaps)):
+        slope = 0.0
+        for j in range(len(offsets)):
+            slope += precision[gaps[gap], j] * offsets[j]
+        pulls[gap] = slope
+        for other in range(gap + 1):
+            inner[gap, other] = precision[gaps[gap], gaps[other]]
+    log_determinant = whiten_block(inner, whitener, len(gaps))
+    for gap in range(len(gaps) - 1, -1, -1):
+        whitened = 0.0
+        for other in range(gap + 1):
+            whitened += whitener[gap, other] * pulls[other]
+        pulls[gap] = whitened
+        fall += whitened * whitened
+    return log_determinant, fall
 
 
 @lean
@@ -144,6 +182,12 @@ def whiteners_of(covariances: MatrixStack) -> tuple[MatrixStack, Floats]:
     return whiteners, log_determinants
 
 
+def precisions_of(whiteners: MatrixStack) -> MatrixStack:
+    precisions = np.empty(whiteners.shape)
+    _square_each(whiteners, precisions)
+    return precisions
+
+
 def covariances_of(whiteners: MatrixStack) -> MatrixStack:
     covariances = np.empty(whiteners.shape)
     squares = (-1, *whiteners.shape[2:])
@@ -155,6 +199,12 @@ def covariances_of(whiteners: MatrixStack) -> MatrixStack:
 def _whiten_each(matrices: MatrixStack, whiteners: MatrixStack, log_determinants: Floats) -> None:
     for number in range(len(matrices)):
         log_determinants[number] = whiten(matrices[number], whiteners[number])
+
+
+@kernel
+def _square_each(whiteners: MatrixStack, precisions: MatrixStack) -> None:
+    for number in range(len(whiteners)):
+        unwhiten_precision(whiteners[number], precisions[number])
 
 
 @kernel

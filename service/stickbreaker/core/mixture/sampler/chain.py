@@ -9,9 +9,10 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from stickbreaker.core import work
-from stickbreaker.core.arrays import Floats, Ints, Matrices, Matrix
-from stickbreaker.core.mixture.columns.crowds import find_crowd
-from stickbreaker.core.mixture.columns.preparation import local_spreads
+from stickbreaker.core.arrays import Floats, Ints, Labels, Matrices, Matrix
+from stickbreaker.core.compiled import kernel
+from stickbreaker.core.mixture.sampler.blocks import MatrixStack
+from stickbreaker.core.mixture.sampler.levels import predictive_shares
 from stickbreaker.core.mixture.sampler.process import Process
 from stickbreaker.core.mixture.sampler.schedule import (
     ANNEALING_STEPS,
@@ -20,12 +21,9 @@ from stickbreaker.core.mixture.sampler.schedule import (
     Shape,
     split_merges,
 )
-from stickbreaker.core.mixture.sampler.state import FIRST, Base, Gaussians, Rows, new_state
+from stickbreaker.core.mixture.sampler.state import FIRST, Base, Cells, Codes, Rows, new_state
 from stickbreaker.core.mixture.sampler.sweep import Moves, sweep
 from stickbreaker.core.work import Operation
-
-FIRST_COMPONENTS = 12
-SETTLING_SWEEPS = 25  # enough for the base to fit a fixed partition; large components need fewer
 
 
 @dataclass(frozen=True)
@@ -34,54 +32,36 @@ class Draw:
 
     assignments: NDArray[np.uint8]  # each row's component
     weights: Floats
-    gaussians: Gaussians
+    means: Matrices
+    whiteners: MatrixStack
+    shares: Matrix  # of each level: not drawn, but their posterior means
     base: Base
 
 
-@dataclass(frozen=True)
-class Sample:
-    blurred: Draw  # for the labels
-    sharp: Draw  # for the density
-
-
 class Chain:
-    """Rows must come in random order, since a chain on many rows begins with the first few.
-
-    A chain on blurred rows has a `twin` on the sharp ones, which starts from each sampled partition and
-    takes a few sweeps of its own: enough to fit the density closely, and too few to tile it.
-    """
+    """Rows must come in random order, since a chain on many rows begins with the first few."""
 
     def __init__(
-        self,
-        rng: Generator,
-        observed: Matrices,
-        process: Process,
-        base: Base,
-        learning: Moves,
-        shape: Shape,
-        twin: "Chain | None" = None,
+        self, rng: Generator, cells: Cells, weights: Floats, process: Process, base: Base, learning: Moves, shape: Shape
     ) -> None:
-        self.rng, self.process, self.learning, self.shape = rng, process, learning, shape
-        self.base = base._replace(scale=base.scale.copy())
-        self.state = new_state(observed)
-        self.split_merges = FIRST_COMPONENTS
-        self.twin = twin
+        self.rng, self.weights, self.process, self.learning, self.shape = rng, weights, process, learning, shape
+        self.base = _copy(base)
+        self.state = new_state(cells, len(base.shares))
+        self.split_merges = 12
 
     @property
     def slots(self) -> Ints:
         return FIRST + np.flatnonzero(self.state.posteriors.sizes[FIRST:])
 
-    def start(self, is_crowded: bool = False) -> None:
+    def start(self) -> None:
         """Settle on a subsample, where sweeps are cheap, then seat ever more rows until all are in."""
         everyone = self.state.rows
         for stage, (n, sweeps) in enumerate(self.shape.warm_up()):
-            self.state = self.state._replace(rows=Rows._make(part[:n] for part in everyone))
+            rows = Rows._make(part[:n] for part in everyone)
+            self.state = self.state._replace(rows=rows)
             if stage == 0:
-                rows = self.state.rows
-                if is_crowded and (crowd := find_crowd(rows.observed.reshape(n, -1))):
-                    rows.assignments[:] = FIRST + crowd.groups
-                else:
-                    self._scatter()
+                count = self.shape.of_rows(n).first_components
+                _scatter(self.rng, rows.observed.reshape(n, -1), rows.codes, count, rows.assignments)
                 self._anneal()
             else:
                 self._repeat(Moves(impute=True, conditional=True), 1)
@@ -100,60 +80,43 @@ class Chain:
         )
         return self._repeat(moves, sweeps)
 
-    def sample(self, refinement: int) -> Sample:
-        """The present state, and a draw for the model after `refinement` sweeps of the twin."""
-        own = self._draw()
-        if self.twin is None:
-            return Sample(own, own)
-        self.twin._follow(self)
-        self.twin.run(refinement)
-        return Sample(own, self.twin._draw())
+    def draw(self) -> Draw:
+        """A mixture, given the present partition. Its weights are Dirichlet(sizes - discount, alpha + ...).
 
-    def _draw(self) -> Draw:
-        """Weights come from Dirichlet(sizes - discount, alpha + discount * components)."""
-        rows, posteriors, gaussians, _ = self.state
+        Rows' weights have no say in the partition, where they would pass for more data. They enter here, as in
+        Kunihama, Herring, Halpern and Dunson (2016), and within each component too.
+        """
+        rows, posteriors, components, _ = state = self.state
         slots, discount = self.slots, self.process.discount
-        shapes = np.append(posteriors.sizes[slots] - discount, self.process.alpha + discount * len(slots))
-        masses = np.maximum(self.rng.standard_gamma(shapes), 1e-200)  # a tiny shape can underflow
+        shapes = posteriors.sizes[slots] - discount
+        if len(self.weights):
+            totals = np.bincount(rows.assignments, self.weights, len(posteriors.sizes))
+            averages = totals / np.maximum(posteriors.sizes, 1)
+            shapes *= averages[slots]
+            self.state = state._replace(rows=rows._replace(weights=self.weights / averages[rows.assignments]))
+        if len(self.weights) or len(self.base.strengths):
+            self._repeat(Moves(), 1)
+        self.state = state
+        opening = self.process.alpha + discount * len(slots)
+        masses = np.maximum(self.rng.standard_gamma(np.append(shapes, opening)), 1e-200)  # a tiny shape can underflow
         numbers = np.zeros(len(posteriors.sizes), np.uint8)
         numbers[slots] = np.arange(len(slots))
-        occupied = Gaussians._make(part[slots] for part in gaussians)
-        base = self.base._replace(scale=self.base.scale.copy())
-        return Draw(numbers[rows.assignments], masses / masses.sum(), occupied, base)
-
-    def _follow(self, leader: "Chain") -> None:
-        """Take the leader's partition, and fit the base and the Gaussians to it."""
-        rows, theirs = self.state.rows, leader.state.rows
-        sweeps = 1 if len(self.slots) else min(SETTLING_SWEEPS, 5 + 50_000 // len(rows.values))
-        rows.assignments[:] = theirs.assignments
-        self.process, self.split_merges = leader.process, leader.split_merges
-        if self.shape.incomplete:
-            np.copyto(rows.values, theirs.values, where=np.isnan(rows.observed))
-            sweeps += 1
-        self._repeat(Moves(learn_base=True, impute=True, reseat=False), sweeps)
-
-    def _scatter(self) -> None:
-        """Seat each row with the nearest of a few rows, picked as k-means++ picks them.
-
-        Too many components merge more readily than too few split, so these are meant to be too many.
-        """
-        rows = self.state.rows
-        n = len(rows.values)
-        points, observed = rows.values.reshape(n, -1), rows.observed.reshape(n, -1)
-        spreads = np.maximum(local_spreads(points), 0.1)  # so a column with tight groups counts for more
-        nearest, founder = np.full(n, np.inf), int(self.rng.integers(n))
-        for slot in range(FIRST, FIRST + min(FIRST_COMPONENTS, 1 + n // 8)):
-            distances = np.nansum(np.square((observed - points[founder]) / spreads), axis=1)
-            closer = distances < nearest
-            nearest[closer], rows.assignments[closer] = distances[closer], slot
-            founder = int(np.argmax(nearest / self.rng.standard_exponential(n)))
+        return Draw(
+            numbers[rows.assignments],
+            masses / masses.sum(),
+            components.means[slots],
+            components.whiteners[slots],
+            predictive_shares(posteriors.counts[slots], posteriors.totals[slots], self.base),
+            _copy(self.base),
+        )
 
     def _anneal(self) -> None:
         """Make components dearer by degrees, so that the merges that lose least are made first."""
         learning, n = self.learning, len(self.state.rows.values)
+        top = learning.heat
         self._repeat(learning._replace(heat=float(n), impute=True, reseat=False), ANNEALING_SWEEPS)
         for step in range(ANNEALING_STEPS if learning.learn_base else 0, 0, -1):
-            self.learning = learning._replace(heat=math.pow(n, step / ANNEALING_STEPS))
+            self.learning = learning._replace(heat=top * math.pow(n / top, step / ANNEALING_STEPS))
             self.burn_in(ANNEALING_SWEEPS)
         self.learning = learning
 
@@ -161,7 +124,7 @@ class Chain:
         """Make the moves on all the rows, in compiled calls that are short enough to be stopped between."""
         n = len(self.state.rows.values)
         impute = moves.impute and self.shape.incomplete > 0
-        moves = moves._replace(rebuild=True, draw_gaussians=True, impute=impute, stop=n)
+        moves = moves._replace(rebuild=True, draw_components=True, impute=impute, stop=n)
         trace, done = np.zeros((sweeps, 3)), 0
         while done < sweeps:
             batch = min(int(self._sweeps_in_a_stride()), 20 + done)  # the components may yet multiply
@@ -196,3 +159,33 @@ class Chain:
 
     def _sweep_effort(self) -> float:
         return self.shape.of_rows(len(self.state.rows.values)).sweep_effort(len(self.slots))
+
+
+def _copy(base: Base) -> Base:
+    """Sweeps change these two in place."""
+    return base._replace(scale=base.scale.copy(), strengths=base.strengths.copy())
+
+
+@kernel
+def _scatter(rng: Generator, points: Matrix, codes: Codes, count: int, assignments: Labels) -> None:
+    """Seat each row with the nearest of `count` rows, picked as k-means++ picks them.
+
+    Too many components merge more readily than too few split, so these are meant to be too many.
+    """
+    nearest = np.full(len(points), np.inf)
+    founder = int(rng.random() * len(points))
+    for slot in range(FIRST, FIRST + count):
+        highest, following = -1.0, 0
+        for row in range(len(points)):
+            distance = 0.0
+            for column in range(points.shape[1]):
+                square = (points[row, column] - points[founder, column]) ** 2
+                distance += 0.0 if math.isnan(square) else square
+            for factor in range(codes.shape[1]):
+                distance += 2.0 * (codes[row, factor] != codes[founder, factor])
+            if distance < nearest[row]:
+                nearest[row], assignments[row] = distance, slot
+            bid = nearest[row] / rng.standard_exponential()
+            if bid > highest:
+                highest, following = bid, row
+        founder = following

@@ -1,4 +1,4 @@
-"""The Normal-inverse-Wishart posterior of a component, its predictive density and its evidence.
+"""The conjugate posterior of a component, its predictive density and its evidence.
 
 After n rows with mean x and scatter matrix Q (Murphy 2007, "Conjugate Bayesian analysis of the
 Gaussian distribution"):
@@ -7,13 +7,16 @@ Gaussian distribution"):
     mean_n = (mean_precision mean + n x) / precision_n
     df_n = df + n
     scale_n = scale + Q + (mean_precision n / precision_n) (x - mean)(x - mean)'
+
+A cell with a width enters by the average of the log density over it. That adds its variance to the diagonal
+of Q, and changes nothing else.
 """
 
 import math
 
 from numpy.random import Generator
 
-from stickbreaker.core.arrays import Labels, Matrices, Matrix
+from stickbreaker.core.arrays import Matrices, Matrix
 from stickbreaker.core.compiled import lean
 from stickbreaker.core.mixture.sampler.blocks import (
     ROUNDING,
@@ -23,25 +26,45 @@ from stickbreaker.core.mixture.sampler.blocks import (
     draw_wishart,
     log_multigamma,
     squared_distance,
+    unwhiten_precision,
     whiten,
 )
-from stickbreaker.core.mixture.sampler.state import EMPTY, FIRST, MERGED, Base, Gaussians, Posteriors, census
+from stickbreaker.core.mixture.sampler.levels import (
+    count_levels,
+    draw_shares,
+    log_factor_evidence,
+    log_levels_predictive,
+)
+from stickbreaker.core.mixture.sampler.state import (
+    EMPTY,
+    FIRST,
+    MERGED,
+    Base,
+    Components,
+    Posteriors,
+    Rows,
+    census,
+)
 
 
 @lean
-def rebuild(posteriors: Posteriors, base: Base, values: Matrices, assignments: Labels) -> None:
-    """Compute every posterior afresh from its rows, which also clears any rounding drift."""
+def rebuild(posteriors: Posteriors, base: Base, rows: Rows) -> None:
+    """Compute every posterior afresh from its rows, which also clears any rounding drift.
+
+    Any weights of the rows must average 1 in each slot.
+    """
     sizes, means, scales = posteriors.sizes, posteriors.means, posteriors.scales
+    values, assignments, is_weighted = rows.values, rows.assignments, len(rows.weights) > 0
     _, blocks, width = values.shape
     sizes.fill(0)
     for row in range(len(values)):
-        slot = assignments[row]
+        slot, weight = assignments[row], rows.weights[row] if is_weighted else 1.0
         if sizes[slot] == 0:
             means[slot].fill(0.0)
         sizes[slot] += 1
         for block in range(blocks):
             for i in range(width):
-                means[slot, block, i] += values[row, block, i] - base.mean[block, i]
+                means[slot, block, i] += weight * (values[row, block, i] - base.mean[block, i])
     sizes[EMPTY] = 0
     means[EMPTY].fill(0.0)
 
@@ -55,13 +78,38 @@ def rebuild(posteriors: Posteriors, base: Base, values: Matrices, assignments: L
                     shift = means[slot, block, i] / (base.mean_precision + sizes[slot])
                     means[slot, block, i] = base.mean[block, i] + shift
             add_outer(scales[slot], base.mean_precision, base.mean, means[slot])
+            posteriors.counts[slot].fill(0.0)
+            posteriors.totals[slot].fill(0.0)
     for row in range(len(values)):
-        slot = assignments[row]
+        slot, weight = assignments[row], rows.weights[row] if is_weighted else 1.0
         if slot >= FIRST:
-            add_outer(scales[slot], 1.0, values[row], means[slot])
+            add_outer(scales[slot], weight, values[row], means[slot])
+            if len(rows.variances):
+                _add_diagonal(scales[slot], weight, rows.variances[row])
+            if rows.codes.shape[1]:
+                count_levels(posteriors, slot, rows.codes, row, weight)
     for slot in range(end):
         if slot == EMPTY or sizes[slot] > 0:
-            posteriors.log_determinants[slot] = whiten(scales[slot], posteriors.whiteners[slot])
+            settle(posteriors, slot)
+
+
+@lean
+def _add_diagonal(matrix: Matrices, weight: float, diagonal: Matrix) -> None:
+    for block in range(diagonal.shape[0]):
+        for i in range(diagonal.shape[1]):
+            matrix[block, i, i] += weight * diagonal[block, i]
+
+
+@lean
+def settle(posteriors: Posteriors, slot: int) -> None:
+    """Compute all that follows from the slot's scale, in time cubic in the width."""
+    whitener, diagonal = posteriors.whiteners[slot], posteriors.inverse_diagonals[slot]
+    posteriors.log_determinants[slot] = whiten(posteriors.scales[slot], whitener)
+    for block in range(len(whitener)):
+        for i in range(whitener.shape[1]):
+            diagonal[block, i] = 0.0
+            for j in range(i + 1):
+                diagonal[block, j] += whitener[block, i, j] ** 2
 
 
 @lean
@@ -69,22 +117,32 @@ def clear(posteriors: Posteriors, slot: int) -> None:
     """Make `slot` a component with no rows."""
     posteriors.sizes[slot] = 0
     posteriors.log_determinants[slot] = posteriors.log_determinants[EMPTY]
+    posteriors.counts[slot].fill(0.0)
+    posteriors.totals[slot].fill(0.0)
     copy(posteriors.means[EMPTY], posteriors.means[slot])
+    copy(posteriors.inverse_diagonals[EMPTY], posteriors.inverse_diagonals[slot])
     for block in range(posteriors.means.shape[1]):
+        copy(posteriors.scales[EMPTY, block], posteriors.scales[slot, block])
         copy(posteriors.whiteners[EMPTY, block], posteriors.whiteners[slot, block])
 
 
 @lean
-def update(posteriors: Posteriors, base: Base, slot: int, point: Matrix, sign: int, spare: Matrix) -> None:
-    """Add (`sign` 1) or remove (`sign` -1) one point, in time quadratic in the width.
+def update(posteriors: Posteriors, base: Base, slot: int, rows: Rows, row: int, sign: int, spare: Matrix) -> None:
+    """Add (`sign` 1) or remove (`sign` -1) one row, in time quadratic in the width.
 
     The scale gains c v v', with v = point - mean. With p = W v, the new whitener is W times the
     whitener of I + c p p' on the left, which has a closed form (Gill, Golub, Murray and Saunders 1974).
+    Cells' widths reach the whitener only at the next `settle`, so the scale is kept up for their sake.
     """
-    mean, whitener = posteriors.means[slot], posteriors.whiteners[slot]
+    point, mean, whitener = rows.values[row], posteriors.means[slot], posteriors.whiteners[slot]
     precision = base.mean_precision + posteriors.sizes[slot]
     posteriors.sizes[slot] += sign
     pull = sign / (base.mean_precision + posteriors.sizes[slot])
+    if rows.codes.shape[1]:
+        count_levels(posteriors, slot, rows.codes, row, float(sign))
+    if len(rows.variances):
+        add_outer(posteriors.scales[slot], precision * pull, point, mean)
+        _add_diagonal(posteriors.scales[slot], float(sign), rows.variances[row])
     for block in range(point.shape[0]):
         growth = 1.0  # of the determinant of the leading rows
         for i in range(point.shape[1]):
@@ -124,16 +182,30 @@ def _log_growth(whitener: Matrices, point: Matrix, mean: Matrix, weight: float) 
 
 
 @lean
-def log_predictive(posteriors: Posteriors, base: Base, slot: int, point: Matrix, member: bool) -> float:
-    """The Student t density of `point` given the slot's other rows. A `member` is among its rows."""
+def log_predictive(posteriors: Posteriors, base: Base, slot: int, rows: Rows, row: int, member: bool) -> float:
+    """The density of a row given the slot's other rows. A `member` is among its rows.
+
+    Its numbers follow a Student t. The effect of their cells' widths is right to first order only, so for such
+    rows this serves as a proposal.
+    """
+    point = rows.values[row]
     size = posteriors.sizes[slot] - member
     precision, df = base.mean_precision + size, base.df + size
     if math.isnan(posteriors.log_constants[size]):
         posteriors.log_constants[size] = log_student_constant(precision, df, point.shape[0], point.shape[1])
     weight = -(precision + 1) / precision if member else precision / (precision + 1)
     growth = _log_growth(posteriors.whiteners[slot], point, posteriors.means[slot], weight)
+    if len(rows.variances):
+        widening = 0.0
+        for block in range(point.shape[0]):
+            for i in range(point.shape[1]):
+                widening += rows.variances[row, block, i] * posteriors.inverse_diagonals[slot, block, i]
+        growth += -widening if member else widening / (1 + widening / 4)
     power = df / 2 if member else -(df + 1) / 2
-    return float(posteriors.log_constants[size] + posteriors.log_determinants[slot] + power * growth)
+    log_density = posteriors.log_constants[size] + posteriors.log_determinants[slot] + power * growth
+    if rows.codes.shape[1]:
+        log_density += log_levels_predictive(posteriors, base, slot, rows.codes, row, member)
+    return float(log_density)
 
 
 @lean
@@ -145,7 +217,10 @@ def log_evidence(posteriors: Posteriors, base: Base, slot: int) -> float:
     gammas = log_multigamma(df / 2, width) - log_multigamma(base.df / 2, width)
     volume = math.log(base.mean_precision / (base.mean_precision + size)) - size * math.log(math.pi)
     determinants = df * posteriors.log_determinants[slot] - base.df * posteriors.log_determinants[EMPTY]
-    return float(blocks * (gammas + width / 2 * volume) + determinants)
+    total = blocks * (gammas + width / 2 * volume) + determinants
+    for factor in range(len(base.strengths)):
+        total += log_factor_evidence(posteriors, base, slot, factor, base.strengths[factor])
+    return float(total)
 
 
 @lean
@@ -166,12 +241,17 @@ def pool(posteriors: Posteriors, base: Base, first: int, second: int) -> None:
     for slot, sign in terms:
         add_outer(scales[MERGED], sign * (base.mean_precision + sizes[slot]), means[slot], means[MERGED])
     posteriors.log_determinants[MERGED] = whiten(scales[MERGED], posteriors.whiteners[MERGED])
+    for tally in (posteriors.counts, posteriors.totals):
+        for i in range(tally.shape[1]):
+            tally[MERGED, i] = tally[first, i] + tally[second, i]
 
 
 @lean
-def draw_gaussian(rng: Generator, posteriors: Posteriors, base: Base, slot: int, drawn: Gaussians) -> None:
-    """Draw the slot's covariance and mean from its posterior."""
+def draw_component(rng: Generator, posteriors: Posteriors, base: Base, slot: int, drawn: Components) -> None:
+    """Draw the slot's covariance, mean and shares of levels from its posterior."""
     size, whitener = posteriors.sizes[slot], drawn.whiteners[slot]
     drawn.log_determinants[slot] = draw_wishart(rng, base.df + size, posteriors.whiteners[slot], whitener)
     spread = 1 / math.sqrt(base.mean_precision + size)
     draw_normal(rng, posteriors.means[slot], whitener, spread, drawn.means[slot])
+    unwhiten_precision(whitener, drawn.precisions[slot])
+    draw_shares(rng, posteriors.counts[slot], base, drawn.log_shares[slot])

@@ -4,6 +4,7 @@
     mean_precision ~ Uniform(0, VAGUENESS / n)
     log(df - width - 1) ~ Normal(log(width + DF_EXTRA), DF_SPREAD^2), up to n above its median
     scale ~ Wishart(width + SCALE_EXTRA, .), with mean df * TYPICAL_VARIANCE * I
+    log(strength) ~ Normal(log(levels), STRENGTH_SPREAD^2), for each factor
 
 `scale / df` is the covariance that components have in common, and `df` is how closely they keep to it.
 A small `mean_precision` makes each component pay for its place, which stops every bump of a real,
@@ -15,7 +16,7 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from stickbreaker.core.arrays import Matrices
+from stickbreaker.core.arrays import Floats, Ints, Matrices
 from stickbreaker.core.compiled import lean
 from stickbreaker.core.mixture.sampler.blocks import (
     add_gram,
@@ -25,21 +26,23 @@ from stickbreaker.core.mixture.sampler.blocks import (
     squared_distance,
     whiten,
 )
+from stickbreaker.core.mixture.sampler.levels import log_factor_evidence
 from stickbreaker.core.mixture.sampler.process import Process
-from stickbreaker.core.mixture.sampler.state import FIRST, Base, State, census
+from stickbreaker.core.mixture.sampler.state import FIRST, Base, Posteriors, State, census
 
 ALPHA_RATE = 2.0
 VAGUENESS = 1.0
 DF_EXTRA, DF_SPREAD = 2.0, 1.0
 SCALE_EXTRA, TYPICAL_VARIANCE = 1.0, 0.5
+STRENGTH_SPREAD = 2.0
 METROPOLIS_STEPS = 2
 
 
-def first_base(n: int, blocks: int, width: int) -> Base:
+def first_base(n: int, blocks: int, width: int, shares: Floats, starts: Ints) -> Base:
     """Where a chain that learns the base begins."""
     df = 2 * width + 1 + DF_EXTRA
     scale = np.tile(df * TYPICAL_VARIANCE * np.eye(width), (blocks, 1, 1))
-    return Base(np.zeros((blocks, width)), VAGUENESS / n, df, scale)
+    return Base(np.zeros((blocks, width)), VAGUENESS / n, df, scale, shares, starts, np.diff(starts).astype(float))
 
 
 @lean
@@ -66,9 +69,31 @@ def draw_alpha(rng: Generator, process: Process, count: int, n: int) -> float:
 
 
 @lean
+def _log_strength_density(posteriors: Posteriors, base: Base, factor: int, strength: float) -> float:
+    """The posterior of log(strength), given the partition alone."""
+    n_levels = base.starts[factor + 1] - base.starts[factor]
+    total = -((math.log(strength / n_levels) / STRENGTH_SPREAD) ** 2) / 2
+    for slot in range(FIRST, len(posteriors.sizes)):
+        if posteriors.sizes[slot] > 0:
+            total += log_factor_evidence(posteriors, base, slot, factor, strength)
+    return float(total)
+
+
+@lean
+def draw_strengths(rng: Generator, posteriors: Posteriors, base: Base) -> None:
+    """A Metropolis step for each factor, in place. One that has no bearing on the rest gets a high strength."""
+    for factor in range(len(base.strengths)):
+        strength = base.strengths[factor]
+        proposal = strength * math.exp(0.7 * rng.standard_normal())
+        current = _log_strength_density(posteriors, base, factor, strength)
+        if -rng.standard_exponential() < _log_strength_density(posteriors, base, factor, proposal) - current:
+            base.strengths[factor] = proposal
+
+
+@lean
 def draw_mean_precision(rng: Generator, state: State, base: Base, heat: float) -> float:
     """Its conditional is a Gamma law, cut off at the prior's upper end, which `heat` multiplies."""
-    sizes, (means, whiteners, _) = state.posteriors.sizes, state.gaussians
+    sizes, means, whiteners = state.posteriors.sizes, state.components.means, state.components.whiteners
     shape, rate = 1.0, 0.0
     for slot in range(FIRST, len(sizes)):
         if sizes[slot] > 0:
@@ -76,7 +101,7 @@ def draw_mean_precision(rng: Generator, state: State, base: Base, heat: float) -
             for block in range(len(base.mean)):
                 rate += squared_distance(whiteners[slot], means[slot], base.mean, block) / 2
     highest = heat * VAGUENESS / len(state.rows.values)
-    uncut = rng.standard_gamma(shape) / rate
+    uncut = rng.standard_gamma(shape) / rate  # infinite if no column holds numbers
     if uncut <= highest:
         return uncut
     # The chance of coming here does not depend on the present value, so any valid step may follow.
@@ -91,7 +116,7 @@ def draw_df_and_scale(rng: Generator, state: State, base: Base) -> float:
 
     The two are nearly proportional in the posterior, so neither could move far given the other.
     """
-    sizes, (_, whiteners, log_determinants) = state.posteriors.sizes, state.gaussians
+    sizes, components = state.posteriors.sizes, state.components
     precisions, spare, whitener = (
         state.scratch.matrices[0],
         state.scratch.matrices[1],
@@ -103,8 +128,8 @@ def draw_df_and_scale(rng: Generator, state: State, base: Base) -> float:
     log_roots = 0.0
     for slot in range(FIRST, end):
         if sizes[slot] > 0:
-            add_gram(precisions, whiteners[slot])
-            log_roots += log_determinants[slot]
+            add_gram(precisions, components.whiteners[slot])
+            log_roots += components.log_determinants[slot]
 
     df, highest = base.df, 2 * width + 1 + DF_EXTRA + len(state.rows.values)
     current = _log_df_density(df, count, precisions, log_roots, spare, whitener)

@@ -1,24 +1,15 @@
-"""Sampling missing cells, which are taken to be missing at random, given the components' Gaussians."""
+"""Sampling missing numbers, which are taken to be missing at random. A missing level needs no sampling."""
 
 import math
 
 from numpy.random import Generator
 
-from stickbreaker.core.arrays import Matrices, Matrix
 from stickbreaker.core.compiled import lean
-from stickbreaker.core.mixture.sampler.blocks import whiten_block
-from stickbreaker.core.mixture.sampler.conjugate import clear, draw_gaussian
+from stickbreaker.core.mixture.sampler.blocks import condition, squared_distance
+from stickbreaker.core.mixture.sampler.conjugate import clear, draw_component
 from stickbreaker.core.mixture.sampler.gibbs import choose_slot
 from stickbreaker.core.mixture.sampler.process import Process, opening_weight
-from stickbreaker.core.mixture.sampler.state import (
-    EMPTY,
-    FIRST,
-    Base,
-    Scratch,
-    State,
-    census,
-    free_slot,
-)
+from stickbreaker.core.mixture.sampler.state import EMPTY, FIRST, Base, State, census, free_slot
 
 RESEAT_CHANCE = 0.25  # reseating costs one conditional law per component, so it is not done every time
 
@@ -27,14 +18,13 @@ RESEAT_CHANCE = 0.25  # reseating costs one conditional law per component, so it
 def impute(
     rng: Generator, state: State, process: Process, base: Base, reseat: bool, start: int, stop: int
 ) -> None:
-    """Redraw the missing cells of some rows and, with `reseat`, sometimes their seats first."""
-    rows, _, (means, whiteners, _), scratch = state
+    """Redraw the missing numbers of some rows and, with `reseat`, sometimes their seats first."""
+    rows = state.rows
     for row in range(start, stop):
         if rows.incomplete[row]:
             if reseat and (rows.assignments[row] == EMPTY or rng.random() < RESEAT_CHANCE):
                 _reseat(rng, state, process, base, row)
-            seat = rows.assignments[row]
-            _complete(rng, rows.observed[row], means[seat], whiteners[seat], rows.values[row], scratch)
+            _complete(rng, state, row, rows.assignments[row], True)
 
 
 @lean
@@ -43,76 +33,51 @@ def _reseat(rng: Generator, state: State, process: Process, base: Base, row: int
 
     A cell drawn from one component holds its row there during a scan. This sets the row free.
     """
-    rows, posteriors, gaussians, scratch = state
+    rows, posteriors, components, scratch = state
     sizes, spare = posteriors.sizes, int(rows.assignments[row])
     sizes[spare] -= spare != EMPTY
     count, end = census(sizes)
     opening = opening_weight(process, count)
-    if opening > 0 and (
-        spare == EMPTY or sizes[spare] > 0
-    ):  # a row that sat alone keeps its own as the spare
+    was_alone = spare != EMPTY and sizes[spare] == 0  # then its own component is the spare
+    if opening > 0 and not was_alone:
         spare = free_slot(sizes)
         clear(posteriors, spare)
-        draw_gaussian(rng, posteriors, base, spare, gaussians)
+        draw_component(rng, posteriors, base, spare, components)
     for choice in range(end):
         if (choice == EMPTY and opening > 0) or (choice >= FIRST and sizes[choice] > 0):
-            slot = spare if choice == EMPTY else choice
-            mean, whitener = gaussians.means[slot], gaussians.whiteners[slot]
-            log_density = _complete(rng, rows.observed[row], mean, whitener, rows.values[row], scratch)
-            scratch.by_slot[choice] = gaussians.log_determinants[slot] + log_density
-    seat, _ = choose_slot(rng, scratch.by_slot, sizes, end, process.discount, opening)
+            scratch.by_slot[choice] = _complete(rng, state, row, spare if choice == EMPTY else choice, False)
+    seat, _ = choose_slot(rng, scratch.by_slot, sizes, end, process.discount, opening, scratch.weights)
     seat = spare if seat == EMPTY else seat
     sizes[seat] += 1
     rows.assignments[row] = seat
 
 
 @lean
-def _complete(
-    rng: Generator, observed: Matrix, mean: Matrix, whitener: Matrices, point: Matrix, scratch: Scratch
-) -> float:
-    """Draw the missing cells of `point`. Return the observed cells' log density, less log|W| and a constant.
+def _complete(rng: Generator, state: State, row: int, slot: int, is_drawn: bool) -> float:
+    """Set a row's missing numbers to a component's means, or draw them from it.
 
-    Let r = W (x - mean) with the missing cells at their means, and M be their columns of W. They have
-    precision M'M and are shifted by -(M'M)^-1 M'r. With V the whitener of M'M and y = V M'r, the
-    observed cells have log density log|W| + log|V| - (|r|^2 - |y|^2) / 2.
+    Returns the log density of the observed cells there, less a constant.
     """
-    residual, slope, noise = scratch.vectors[0], scratch.vectors[1], scratch.vectors[2]
-    columns, precision, inner = scratch.matrices[0, 0], scratch.matrices[1, 0], scratch.matrices[2, 0]
-    width = mean.shape[1]
-    log_density = 0.0
+    rows, _, components, scratch = state
+    observed, point, mean = rows.observed[row], rows.values[row], components.means[slot]
+    offsets, pulls, spare = scratch.vectors[0], scratch.vectors[1], scratch.matrices
+    log_density = components.log_determinants[slot]
+    for factor in range(rows.codes.shape[1]):
+        log_density += components.log_shares[slot, rows.codes[row, factor]]
     for block in range(len(mean)):
-        for i in range(width):
-            residual[i] = 0.0
-            for j in range(i + 1):
-                if not math.isnan(observed[block, j]):
-                    residual[i] += whitener[block, i, j] * (observed[block, j] - mean[block, j])
-            log_density -= residual[i] ** 2 / 2
-
-        gaps = 0
-        for j in range(width):
+        precision, n_gaps = components.precisions[slot, block], 0
+        for j in range(mean.shape[1]):
             if math.isnan(observed[block, j]):
-                slope[gaps] = 0.0
-                for i in range(width):
-                    columns[gaps, i] = whitener[block, i, j]
-                    slope[gaps] += columns[gaps, i] * residual[i]
-                for gap in range(gaps + 1):
-                    precision[gaps, gap] = 0.0
-                    for i in range(j, width):
-                        precision[gaps, gap] += columns[gaps, i] * columns[gap, i]
-                gaps += 1
-        log_density += whiten_block(precision, inner, gaps)
-        for gap in range(gaps):
-            whitened = 0.0
+                point[block, j], scratch.gaps[n_gaps] = mean[block, j], j
+                n_gaps += 1
+            offsets[j] = point[block, j] - mean[block, j]
+            log_density -= rows.variances[row, block, j] * precision[j, j] / 2 if len(rows.variances) else 0.0
+        gaps, root = scratch.gaps[:n_gaps], spare[1, 0]
+        log_determinant, fall = condition(precision, offsets, gaps, spare[0, 0], root, pulls)
+        distance = squared_distance(components.whiteners[slot], point, mean, block)
+        log_density += log_determinant - (distance - fall) / 2
+        for gap in range(n_gaps if is_drawn else 0):
+            noise = rng.standard_normal() - pulls[gap]
             for other in range(gap + 1):
-                whitened += inner[gap, other] * slope[other]
-            log_density += whitened**2 / 2
-            noise[gap] = rng.standard_normal() - whitened
-
-        gap = 0
-        for j in range(width):
-            if math.isnan(observed[block, j]):
-                point[block, j] = mean[block, j]
-                for other in range(gap, gaps):
-                    point[block, j] += inner[other, gap] * noise[other]
-                gap += 1
-    return log_density
+                point[block, gaps[other]] += root[gap, other] * noise
+    return float(log_density)

@@ -15,9 +15,9 @@ PATIENCE_EFFORT = 5e9  # what is spent on chains that disagree, unless the first
 SAMPLES, FEWEST_SAMPLES, SAMPLE_BYTES = 128, 8, 96 * 2**20
 
 
-def density_effort(blocks: int, width: int) -> float:
+def density_effort(blocks: int, width: int, factors: int) -> float:
     """For one row under one Gaussian, within a tile."""
-    return 5 + 0.1 * blocks * (width * (width + 3) / 2 + 3)
+    return 5 + 0.1 * blocks * (width * (width + 3) / 2 + 3) + 0.6 * factors
 
 
 def split_merges(n: int, components: float) -> int:
@@ -30,7 +30,9 @@ class Shape:
     n: int
     blocks: int
     width: int
-    incomplete: float  # the share of rows with a missing cell
+    incomplete: float = 0.0  # the share of rows with a missing number
+    factors: int = 0
+    levels: int = 0
 
     def of_rows(self, n: int) -> "Shape":
         return replace(self, n=n)
@@ -45,13 +47,18 @@ class Shape:
         """Whether rows are so few, for their length, that a drawn Gaussian would cling to its own."""
         return self.n < 12 * self.entries
 
+    @property
+    def first_components(self) -> int:
+        """How many a chain starts with: as many as the rows can fill, and as are cheap."""
+        return min(1 + self.n // 8, max(12, min(200, 2500 // (1 + self.entries + self.factors))))
+
     def sweep_effort(self, components: float) -> float:
-        entries = self.entries + 3 * self.blocks
-        density = 15 + 0.4 * entries if self.collapsed else density_effort(self.blocks, self.width)
+        entries = self.entries + 3 * self.blocks + 4 * self.factors
+        density = 15 + 0.4 * entries if self.collapsed else density_effort(self.blocks, self.width, self.factors)
         split = split_merges(self.n, components) / 4 * (80 + 3 * entries) / max(components, 1)
         imputation = self.incomplete * (1 + components / 4) * (60 + 4 * entries)
         row = 30 + entries + split + imputation + (components + 1) * density
-        return self.n * row + (components + 8) * (400 + entries * (15 + self.width))
+        return self.n * row + (components + 8) * (400 + entries * (15 + self.width) + 150 * self.levels)
 
     def warm_up(self) -> list[tuple[int, int]]:
         """The rows and sweeps of each stage before the burn-in."""

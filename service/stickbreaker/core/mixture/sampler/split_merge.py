@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 from stickbreaker.core.arrays import Ints, Labels
 from stickbreaker.core.compiled import lean
-from stickbreaker.core.mixture.sampler.conjugate import clear, log_evidence, log_predictive, pool, update
+from stickbreaker.core.mixture.sampler.conjugate import clear, log_evidence, log_predictive, pool, settle, update
 from stickbreaker.core.mixture.sampler.process import Process, log_seating, opening_weight
 from stickbreaker.core.mixture.sampler.state import (
     FIRST,
@@ -110,29 +110,28 @@ def _allocate(
 ) -> float:
     """Deal `members` to LEFT and RIGHT: at random for a split, and as they now sit for a merge.
 
-    Returns the log of the two sides' masses over the chance of this deal. Each row's own weight is
-    in both, so what remains is the product of the rows' total weights.
+    Returns the log of the two sides' masses over the chance of this deal.
     """
     rows, posteriors, _, scratch = state
     clear(posteriors, LEFT)
     clear(posteriors, RIGHT)
-    log_ratio = 0.0
+    log_chance = 0.0
     for position in range(len(members)):
-        point = rows.values[members[position]]
-        log_left = log_predictive(posteriors, base, LEFT, point, False)
-        log_right = log_predictive(posteriors, base, RIGHT, point, False)
-        if position < 2:
-            goes_left = position == 0
-            log_ratio += log_left if goes_left else log_right
-        else:
-            best = max(log_left, log_right)
-            weight = (posteriors.sizes[LEFT] - process.discount) * math.exp(log_left - best)
-            total = weight + (posteriors.sizes[RIGHT] - process.discount) * math.exp(log_right - best)
-            log_ratio += best + math.log(total)
-            goes_left = (
-                rng.random() * total < weight if splitting else rows.assignments[members[position]] == left
-            )
+        row, goes_left = members[position], position == 0
+        if position >= 2:
+            log_odds = log_predictive(posteriors, base, RIGHT, rows, row, False)
+            log_odds -= log_predictive(posteriors, base, LEFT, rows, row, False)
+            odds = (posteriors.sizes[RIGHT] - process.discount) / (posteriors.sizes[LEFT] - process.discount)
+            odds *= math.exp(min(log_odds, 600.0))
+            goes_left = rng.random() * (1 + odds) < 1 if splitting else rows.assignments[row] == left
+            log_chance += math.log((1.0 if goes_left else odds) / (1 + odds))
         side = LEFT if goes_left else RIGHT
         scratch.sides[position] = side
-        update(posteriors, base, side, point, 1, scratch.vectors)
-    return log_ratio
+        update(posteriors, base, side, rows, row, 1, scratch.vectors)
+        size = posteriors.sizes[side]
+        if len(rows.variances) and size >= 16 and size & (size - 1) == 0:
+            settle(posteriors, side)
+    if len(rows.variances):
+        settle(posteriors, LEFT)
+        settle(posteriors, RIGHT)
+    return _log_mass(posteriors, process, base, LEFT) + _log_mass(posteriors, process, base, RIGHT) - log_chance

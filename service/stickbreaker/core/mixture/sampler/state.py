@@ -5,9 +5,11 @@ EMPTY always holds the base itself, and three more hold the components of a prop
 A row assigned to EMPTY has not been seated yet.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
+import numba
 import numpy as np
+from numpy.typing import NDArray
 
 from stickbreaker.core.arrays import Flags, Floats, Ints, Labels, Matrices, Matrix
 from stickbreaker.core.compiled import lean
@@ -17,47 +19,77 @@ EMPTY, LEFT, RIGHT, MERGED, FIRST = range(5)
 MAX_COMPONENTS = 250  # so that a slot fits in a byte
 TILE = 128  # rows whose densities are computed together
 
+# The levels of all the factors are numbered in one run, from 1. Level 0 is a missing cell of any of them.
+Codes = Annotated[NDArray[np.int16], numba.int16[:, ::1]]  # (rows, factors)
+
 
 class Base(NamedTuple):
-    """The law of a component: S ~ inverse-Wishart(df, scale), centre ~ N(mean, S / mean_precision)."""
+    """The law of a component.
+
+    Its Gaussian has S ~ inverse-Wishart(df, scale) and centre ~ N(mean, S / mean_precision). Each factor's
+    probabilities are Dirichlet(strength * shares).
+    """
 
     mean: Matrix
     mean_precision: float
     df: float
     scale: Matrices  # only its lower triangle is kept up
+    shares: Floats = np.ones(1)  # by level
+    starts: Ints = np.ones(1, np.int64)  # each factor's first level, and the end of the last
+    strengths: Floats = np.ones(0)  # by factor
+
+
+class Cells(NamedTuple):
+    """The rows as the chains see them."""
+
+    points: Matrices  # NaN in a missing cell
+    variances: Matrices  # of a value spread evenly over each cell; with no rows if all cells are points
+    codes: Codes
 
 
 class Rows(NamedTuple):
-    observed: Matrices  # NaN in a missing cell
+    observed: Matrices
+    variances: Matrices
+    codes: Codes
     incomplete: Flags
     values: Matrices  # with the missing cells as last sampled
     assignments: Labels
+    weights: Floats  # empty, but while a draw is taken from weighted rows
 
 
 class Posteriors(NamedTuple):
-    """Each slot's Normal-inverse-Wishart posterior. Its df and mean precision follow from its size."""
+    """Each slot's conjugate posterior. Its df and mean precision follow from its size."""
 
     sizes: Ints
     means: Matrices
-    scales: MatrixStack  # as of the last `rebuild`; single rows update only the whiteners
-    whiteners: MatrixStack
+    scales: MatrixStack
+    whiteners: MatrixStack  # of the scales
     log_determinants: Floats  # of the whiteners
+    inverse_diagonals: Matrices  # of the scales, as of the last `settle`
+    counts: Matrix  # (slots, levels)
+    totals: Matrix  # (slots, factors): the cells that are not missing
     log_constants: Floats  # of the predictive density, by size; NaN until needed
 
 
-class Gaussians(NamedTuple):
+class Components(NamedTuple):
+    """A Gaussian for the numbers, and a probability for each level."""
+
     means: Matrices
     whiteners: MatrixStack
     log_determinants: Floats
+    precisions: MatrixStack
+    log_shares: Matrix
 
 
 class Scratch(NamedTuple):
     by_slot: Floats
+    weights: Floats  # by slot too
     by_row: Labels
     sides: Labels
+    gaps: Labels
     vectors: Matrix
     matrices: MatrixStack
-    tile: Matrices  # (blocks, width, TILE): rows transposed
+    tiles: MatrixStack  # (2, blocks, width, TILE): the values and variances of some rows, transposed
     tile_sums: Matrix
     tile_densities: Matrix  # (slots, TILE)
 
@@ -65,37 +97,41 @@ class Scratch(NamedTuple):
 class State(NamedTuple):
     rows: Rows
     posteriors: Posteriors
-    gaussians: Gaussians
+    components: Components
     scratch: Scratch
 
 
-def new_state(observed: Matrices) -> State:
+def exact_cells(points: Matrices) -> Cells:
+    """Numbers alone, each taken as it is."""
+    return Cells(points, points[:0], np.zeros((len(points), 0), np.int16))
+
+
+def new_state(cells: Cells, n_levels: int = 1) -> State:
     """A state with no row seated, and 0 in each missing cell."""
-    n, blocks, width = observed.shape
-    slots = FIRST + min(n, MAX_COMPONENTS)
+    n, blocks, width = cells.points.shape
+    slots = FIRST + min(n, MAX_COMPONENTS) + 1
     points, matrices = (slots, blocks, width), (slots, blocks, width, width)
-    incomplete = np.asarray(np.isnan(observed).any(axis=(1, 2)))
-    values = np.nan_to_num(observed) if incomplete.any() else observed
+    incomplete = np.asarray(np.isnan(cells.points).any(axis=(1, 2)))
+    values = np.nan_to_num(cells.points) if incomplete.any() else cells.points
+    by_slot, by_level, by_factor = slots, (slots, n_levels), (slots, cells.codes.shape[1])
     return State(
-        Rows(observed, incomplete, values, np.full(n, EMPTY, np.int32)),
+        Rows(*cells, incomplete, values, np.full(n, EMPTY, np.int32), np.zeros(0)),
         Posteriors(
             np.zeros(slots, np.int64),
-            np.zeros(points),
-            np.zeros(matrices),
-            np.zeros(matrices),
-            np.zeros(slots),
-            np.zeros(n + 1),
+            *map(np.zeros, (points, matrices, matrices, by_slot, points, by_level, by_factor, n + 1)),
         ),
-        Gaussians(np.zeros(points), np.zeros(matrices), np.zeros(slots)),
+        Components(*map(np.zeros, (points, matrices, by_slot, matrices, by_level))),
         Scratch(
-            np.zeros(slots),
-            np.zeros(n, np.int32),
-            np.zeros(n, np.int32),
-            np.zeros((3, width)),
-            np.zeros((3, blocks, width, width)),
-            np.zeros((blocks, width, TILE)),
-            np.zeros((3, TILE)),
-            np.zeros((slots, TILE)),
+            by_slot=np.zeros(slots),
+            weights=np.zeros(slots),
+            by_row=np.zeros(n, np.int32),
+            sides=np.zeros(n, np.int32),
+            gaps=np.zeros(width, np.int32),
+            vectors=np.zeros((3, width)),
+            matrices=np.zeros((3, blocks, width, width)),
+            tiles=np.zeros((2, blocks, width, TILE)),
+            tile_sums=np.zeros((3, TILE)),
+            tile_densities=np.zeros((slots, TILE)),
         ),
     )
 

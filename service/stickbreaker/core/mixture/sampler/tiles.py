@@ -9,6 +9,7 @@ import math
 from stickbreaker.core.arrays import Floats, Matrices, Matrix
 from stickbreaker.core.compiled import lean
 from stickbreaker.core.mixture.sampler.conjugate import log_student_constant
+from stickbreaker.core.mixture.sampler.state import Codes
 
 LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2
 
@@ -46,6 +47,24 @@ def log_gaussians(
     out.fill(log_factor - mean.size * LOG_ROOT_TWO_PI)
     for block in range(len(mean)):
         _add_distances(tile[block], mean[block], whitener[block], -0.5, spare[0], out)
+
+
+@lean
+def subtract_widths(variances: Matrices, precision: Matrices, out: Floats) -> None:
+    """Turn log Gaussian densities at the middles of cells into their averages over the cells."""
+    for block in range(len(precision)):
+        for i in range(precision.shape[1]):
+            weight = precision[block, i, i] / 2
+            for row in range(len(out)):
+                out[row] -= weight * variances[block, i, row]
+
+
+@lean
+def add_levels(codes: Codes, log_shares: Floats, out: Floats) -> None:
+    """Add the log probability of each row's levels."""
+    for factor in range(codes.shape[1]):
+        for row in range(len(codes)):
+            out[row] += log_shares[codes[row, factor]]
 
 
 @lean

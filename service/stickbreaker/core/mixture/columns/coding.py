@@ -1,0 +1,99 @@
+"""How a table's cells become statements about a component: intervals of its Gaussian, and levels."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from stickbreaker.core import work
+from stickbreaker.core.arrays import Floats, Ints, Matrix
+from stickbreaker.core.lazy import lazy
+from stickbreaker.core.mixture.columns.factors import MISSING, Factor
+from stickbreaker.core.mixture.columns.scales import LOG_IMPOSSIBLE, ULPS, Scale
+from stickbreaker.core.mixture.columns.table import Heading, Table, level_key
+from stickbreaker.core.mixture.sampler.state import Codes
+
+
+class Coded(NamedTuple):
+    """A row's density is that of its points and codes, times exp(log_slope)."""
+
+    points: Matrix  # the middles of the intervals
+    widths: Matrix  # for the coarse scales
+    open_ends: Matrix  # for the same: -1 or 1 where the interval runs on for ever, and otherwise 0
+    codes: Codes
+    log_slopes: Floats
+
+
+@dataclass(frozen=True)
+class Coding:
+    """Each column is in a scale or a factor, or else is a constant."""
+
+    headings: tuple[Heading, ...]
+    scales: tuple[Scale, ...]
+    n_coarse: int = 0  # the first scales, whose intervals are too wide to be taken for points
+    factors: tuple[Factor, ...] = ()
+    constants: tuple[tuple[int, float], ...] = ()
+
+    @lazy
+    def starts(self) -> Ints:
+        """The number of each factor's first level, and the number after the last."""
+        return np.cumsum([1, *(factor.n_levels for factor in self.factors)])
+
+    def cells_of(self, table: Table) -> Matrix:
+        """The table's cells, with its categories numbered as here. One that is not here becomes infinity."""
+        cells = table.cells
+        for column, (theirs, own) in enumerate(zip(table.headings, self.headings, strict=True)):
+            if own.type == "category" and theirs != own:
+                cells = cells.copy() if cells is table.cells else cells
+                present = ~np.isnan(cells[:, column])
+                seen, which = np.unique(cells[present, column], return_inverse=True)
+                levels = [theirs.levels[int(place)] for place in seen] if theirs.levels else seen.tolist()
+                places = {level_key(level): place for place, level in enumerate(own.levels)}
+                cells[present, column] = np.array([places.get(level_key(each), np.inf) for each in levels])[which]
+        return cells
+
+    def encode(self, cells: Matrix) -> Coded:
+        n = len(cells)
+        points, log_slopes = np.empty((n, len(self.scales))), np.zeros(n)
+        widths, open_ends = np.zeros((2, n, self.n_coarse))
+        for place, scale in enumerate(self.scales):
+            work.check()
+            values = np.ascontiguousarray(cells[:, scale.column])
+            found = scale.intervals(values)
+            points[:, place] = found.middles
+            log_slopes += found.log_slopes
+            if place < self.n_coarse:
+                widths[:, place] = found.widths
+                open_ends[:, place] = 1.0 * (values == scale.highest) - (values == scale.lowest)
+        codes = np.empty((n, len(self.factors)), np.int16)
+        for place, (factor, start) in enumerate(zip(self.factors, self.starts[:-1], strict=True)):
+            work.check()
+            levels = factor.levels(cells)
+            codes[:, place] = np.where(levels == MISSING, 0, start + levels)
+            log_slopes += factor.log_share_of_other * (levels == factor.n_levels - 1)
+        for column, value in self.constants:
+            differs = np.abs(cells[:, column] - value) > 2 * ULPS * np.spacing(abs(value))
+            log_slopes += LOG_IMPOSSIBLE * differs
+        return Coded(points, widths, open_ends, codes, log_slopes)
+
+    def decode(self, points: Matrix, codes: Codes) -> Matrix:
+        """The cells that hold these points and levels. A level with no value of its own gives infinity."""
+        cells = np.empty((len(points), len(self.headings)))
+        for place, scale in enumerate(self.scales):
+            work.check()
+            cells[:, scale.column] = scale.values(points[:, place])
+        for place, (factor, start) in enumerate(zip(self.factors, self.starts[:-1], strict=True)):
+            cells[:, factor.columns] = factor.cells(codes[:, place] - start)
+        for column, value in self.constants:
+            cells[:, column] = value
+        return cells
+
+    def without_rare_levels(self) -> "Coding":
+        """The same coding, with only those categories in its headings that have a level of their own."""
+        headings, factors = list(self.headings), list(self.factors)
+        for place, factor in enumerate(factors):
+            if (heading := headings[factor.columns[0]]).type == "category" and len(factor.columns) == 1:
+                levels = tuple(heading.levels[int(value)] for value in factor.values)
+                headings[factor.columns[0]] = replace(heading, levels=levels)
+                factors[place] = replace(factor, values=tuple(map(float, range(len(levels)))))
+        return replace(self, headings=tuple(headings), factors=tuple(factors))
