@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import is_dataclass
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -15,13 +16,13 @@ from stickbreaker.core.summary import Summary
 from stickbreaker.plots.marks import rounded
 from stickbreaker.schemas.results import DrawList, Reply, brief
 
-MOST_ROWS, MOST_DRAWS = 20, 3
+MOST_ROWS, MOST_RANKED, MOST_DRAWS = 20, 8, 3
+PROSE = "description"  # the field that wraps, however long it is
 
 
 def show(reply: Reply) -> None:
     console, lines, tables = Console(), Table.grid(padding=(0, 2)), []
     lines.add_column(style="dim", no_wrap=True)
-    names = getattr(getattr(reply, "model", None), "columns", None)
     for name in reply.names():
         value = getattr(reply, name)
         if (
@@ -36,10 +37,16 @@ def show(reply: Reply) -> None:
             lines.add_row(_label(name), _text(value))
     console.print(lines)
     for name, items in tables:
-        shown = items[: MOST_DRAWS if isinstance(items, DrawList) else MOST_ROWS]
+        shown = _leading(items)
         title = _label(name) + f" ({len(shown)} of {len(items):,})" * (len(shown) < len(items))
         console.print()
-        console.print(_table(title, [_cells(item, names) for item in shown], console))
+        console.print(_table(title, [_cells(item) for item in shown], console))
+
+
+def _leading(items: Sequence[Any]) -> Sequence[Any]:
+    if ranked_by := getattr(items[0], "ranked_by", None):
+        return sorted(items, key=attrgetter(ranked_by), reverse=True)[:MOST_RANKED]
+    return items[: MOST_DRAWS if isinstance(items, DrawList) else MOST_ROWS]
 
 
 def _label(name: str) -> str:
@@ -63,15 +70,11 @@ def _text(value: Any) -> Text:
     return Text(printable(_words(value)), overflow="fold")
 
 
-def _cells(item: Any, names: list[str] | None) -> dict[str, Any]:
-    """Text comes first, matrices are left out, and a mean over named columns is given by name."""
-    cells: dict[str, Any] = {}
-    for name, value in sorted(vars(item).items(), key=lambda field: not isinstance(field[1], str)):
-        if name == "mean" and isinstance(value, np.ndarray) and names:
-            cells |= {f"mean {column}": mean for column, mean in zip(names, value.tolist(), strict=True)}
-        elif name != "covariance":
-            cells[_label(name)] = value
-    return cells
+def _cells(item: Any) -> dict[str, Any]:
+    """Names come first, a description last, and details are left out."""
+    shown = [field for field in vars(item).items() if field[0] not in getattr(item, "details", ())]
+    shown.sort(key=lambda field: (field[0] == PROSE, not isinstance(field[1], str)))
+    return {_label(name): value for name, value in shown}
 
 
 def _table(title: str, rows: list[dict[str, Any]], console: Console) -> Table:
@@ -88,7 +91,7 @@ def _table(title: str, rows: list[dict[str, Any]], console: Console) -> Table:
         sum(3 + max(cell.cell_len for cell in column) for column in zip(*each, strict=True))
         for each in layouts
     ]
-    head, *body = layouts[widths[0] > console.width and widths[1] < widths[0]]
+    head, *body = layouts[PROSE not in rows[0] and widths[0] > console.width and widths[1] < widths[0]]
     table = Table(title=title, title_justify="left", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for cell in head:
         table.add_column(cell, overflow="fold")

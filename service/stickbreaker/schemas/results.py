@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar, dataclass_transform, overload
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, TypeVar, dataclass_transform, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,6 +37,9 @@ ValueArray = Annotated[NDArray[Any], sent_as(ValueList)]
 
 @dataclass_transform(eq_default=False, kw_only_default=True, frozen_default=True, field_specifiers=(Field,))
 class Result:
+    details: ClassVar[tuple[str, ...]] = ()  # fields too long to print
+    ranked_by: ClassVar[str | None] = None  # the field whose largest values lead a summary of several
+
     def __init_subclass__(cls) -> None:
         dataclass(frozen=True, kw_only=True, repr=False, eq=False)(cls)
 
@@ -45,7 +48,8 @@ class Result:
         return [field.name for field in fields(cls)]  # type: ignore[arg-type]
 
     def __repr__(self) -> str:
-        shown = [f"{name}={brief(getattr(self, name))}" for name in self.names()]
+        shown = [f"{name}={brief(getattr(self, name))}" for name in self.names() if name not in self.details]
+        shown += ["…"] * bool(self.details)
         if sum(map(len, shown)) > LINE_LENGTH and isinstance(self, Reply):
             return "{}(\n{})".format(type(self).__name__, "".join(f"    {each},\n" for each in shown))
         return f"{type(self).__name__}({', '.join(shown)})"
