@@ -1,0 +1,31 @@
+"""Which of a table's columns a picture shows."""
+
+import numpy as np
+
+from stickbreaker.core.mixture.columns.table import Table
+from stickbreaker.core.mixture.segments import FittedColumn
+from stickbreaker.plots import marks
+
+
+def telling_columns(table: Table, columns: list[FittedColumn], among: list[int], count: int) -> list[int]:
+    """The most relevant first, passing over any that is constant or nearly repeats an earlier one."""
+    among = sorted(among, key=lambda column: -columns[column].relevance)[: 10 * count]
+    cells = table.cells[marks.spaced(len(table), 2000)[:, None], among]
+    merits = np.array([columns[column].relevance for column in among])
+    merits += 0.01 * (np.fmax.reduce(cells) > np.fmin.reduce(cells))
+    ranks = np.zeros(cells.shape)  # centred, and of length 1, so that products are Spearman's correlations
+    for place, column in enumerate(among):
+        if columns[column].type != "category":
+            present = ~np.isnan(values := cells[:, place])
+            ordered = np.sort(values[present])
+            twice = ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")
+            centred = (twice - len(ordered)) * present
+            ranks[:, place] = centred / max(np.sqrt(np.square(centred).sum()), 1)
+    chosen: list[int] = []
+    novelty = np.ones(len(among))
+    for _ in range(min(count, len(among))):
+        gains = merits * novelty
+        gains[chosen] = -np.inf
+        chosen.append(int(gains.argmax()))
+        novelty = np.minimum(novelty, 1 - (ranks * ranks[:, chosen[-1], None]).sum(axis=0) ** 6)
+    return [among[place] for place in chosen]
