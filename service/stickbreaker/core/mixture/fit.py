@@ -1,34 +1,40 @@
-"""Fitting a Dirichlet-process mixture of Gaussians: prepare, sample, label, and keep a model."""
+"""Fitting a Dirichlet-process mixture to a table: prepare, sample, label, describe, and keep a model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from stickbreaker.core import work
-from stickbreaker.core.arrays import Floats, Ints, Matrix
+from stickbreaker.core.arrays import Floats, Ints, Matrices
 from stickbreaker.core.cluster_counts import expected_clusters
 from stickbreaker.core.errors import Caveat, InputError
 from stickbreaker.core.lazy import lazy
+from stickbreaker.core.mixture.columns.coding import Coded
 from stickbreaker.core.mixture.columns.fixed_base import FixedBase
 from stickbreaker.core.mixture.columns.preparation import Prepared, check_table, prepare
-from stickbreaker.core.mixture.labels.labelling import label, number_by_size
-from stickbreaker.core.mixture.model.assembly import assemble, draws_that_fit
-from stickbreaker.core.mixture.model.fitted import Cluster, Model
-from stickbreaker.core.mixture.model.storage import MAX_WIDTH
-from stickbreaker.core.mixture.sampler.chain import Chain
-from stickbreaker.core.mixture.sampler.diagnostics import Diagnostics
+from stickbreaker.core.mixture.columns.table import Table
+from stickbreaker.core.mixture.labels.labelling import Labelling, choose_landmarks, label, spaced
+from stickbreaker.core.mixture.labels.rows import Labelled, label_rows
+from stickbreaker.core.mixture.model.assembly import draws_that_fit, terms_of, with_outliers
+from stickbreaker.core.mixture.model.fitted import MAX_WIDTH, Divisions, Model, Terms
+from stickbreaker.core.mixture.queries.densities import evaluate
+from stickbreaker.core.mixture.queries.tails import simulate_tails
+from stickbreaker.core.mixture.sampler.chain import Chain, Draw
+from stickbreaker.core.mixture.sampler.diagnostics import Diagnostics, diagnose
 from stickbreaker.core.mixture.sampler.hyperparameters import first_base
 from stickbreaker.core.mixture.sampler.process import Process
-from stickbreaker.core.mixture.sampler.sampling import Progress, Run, run_chains
+from stickbreaker.core.mixture.sampler.sampling import Progress, Run
 from stickbreaker.core.mixture.sampler.schedule import Schedule, Shape, schedule
-from stickbreaker.core.mixture.sampler.state import MAX_COMPONENTS
-from stickbreaker.core.mixture.sampler.sweep import ALPHA, COUNT, Moves
+from stickbreaker.core.mixture.sampler.state import MAX_COMPONENTS, Cells
+from stickbreaker.core.mixture.sampler.sweep import ALPHA, COUNT, LOG_LIKELIHOOD, Moves
+from stickbreaker.core.mixture.segments import Cluster, FittedColumn, describe
 from stickbreaker.core.streams import stream
 from stickbreaker.core.summary import Summary, summarise
 
 ROWS_PER_COLUMN = 3  # with fewer, `auto` does not try to learn correlations
 USUAL_COMPONENTS = 12
+HEAT = 1.0
 
 
 @dataclass(frozen=True)
@@ -38,23 +44,33 @@ class CountLaw:
 
 
 @dataclass(frozen=True)
+class Samples:
+    assignments: np.typing.NDArray[np.int32]  # by draw and row
+    traces: Matrices
+
+
+@dataclass(frozen=True)
 class Fit:
     labels: Ints
     label_probabilities: Floats
     clusters: list[Cluster]
+    columns: list[FittedColumn]
     cluster_count: CountLaw
     alpha_posterior: Summary
     diagnostics: Diagnostics
     model: Model
+    samples: Samples | None
     warnings: list[Caveat]
 
 
 @dataclass(frozen=True)
 class Mixture:
-    """A fit that is yet to be run. `data` has NaN in its missing cells. What is None is chosen or learned."""
+    """A fit that is yet to be run. What is None is chosen or learned."""
 
-    data: Matrix
-    names: list[str] | None = None
+    table: Table
+    weights: Floats | None = None
+    n_clusters: int | None = None
+    keep_samples: bool = False
     alpha: float | None = None
     discount: float = 0.0
     covariance_type: Literal["auto", "full", "diagonal"] = "auto"
@@ -64,81 +80,21 @@ class Mixture:
     burn_in: int | None = None
 
     def __post_init__(self) -> None:
-        check_table(self.data, self.names)
+        check_table(self.table)
         if self.shape.width > MAX_WIDTH:
             raise InputError(
                 "covariance_type", f"Full covariance takes at most {MAX_WIDTH} columns. Use diagonal."
             )
         if self.base:
-            self.base.check(self.data, self.shape)
+            self.base.check(self.table.cells, self.shape)
 
     @lazy
     def shape(self) -> Shape:
-        n, columns = self.data.shape
-        learnable = self.base is not None or n >= ROWS_PER_COLUMN * columns
-        full = (
-            columns <= MAX_WIDTH and learnable
-            if self.covariance_type == "auto"
-            else self.covariance_type == "full"
-        )
-        incomplete = float(np.isnan(self.data).any(axis=1).mean())
-        return Shape(n, 1, columns, incomplete) if full else Shape(n, columns, 1, incomplete)
-
-    @lazy
-    def schedule(self) -> Schedule:
-        return schedule(self.shape, self.expected_components, self.chains, self.sweeps, self.burn_in)
-
-    def fit(self, seed: int, level: float) -> Fit:
-        progress = Progress()
-        progress.advance(0)
-        prepared = self.base.prepare(self.data) if self.base else prepare(self.data)
-        order = stream(seed).permutation(len(prepared.values))
-        run = self._sample(prepared, order, seed, progress)
-
-        # Any first few of these samples are spread over all the chains and the whole run.
-        samples = [run.samples[number] for number in stream(seed).permutation(len(run.samples))]
-        draws, n_strays = [sample.sharp for sample in samples], len(prepared.stray_means)
-        n_modelled = draws_that_fit(draws, n_strays, self.shape)
-        rows = np.flatnonzero(prepared.strays < 0)[order]
-        found = label(samples, self.data[rows], run.points, n_modelled)
-
-        # Until they are numbered, clusters of strays come after every possible sampled one.
-        labels, probabilities = MAX_COMPONENTS + prepared.strays, np.ones(self.shape.n)
-        labels[rows], probabilities[rows] = found.labels, found.probabilities
-        numbers = number_by_size(labels)
-        labels = numbers[labels]
-        stray_numbers = numbers[MAX_COMPONENTS : MAX_COMPONENTS + n_strays]
-        homes = [np.append(numbers[home], stray_numbers) for home in found.homes]
-        model = assemble(draws[:n_modelled], homes, prepared, self.shape)
-        clusters = work.map(lambda item: model.cluster(*item), enumerate(np.bincount(labels).tolist()))
-
-        support, times = np.unique(run.traces[..., COUNT].astype(np.int64) + n_strays, return_counts=True)
-        alpha = summarise(run.traces[..., ALPHA].ravel(), level)
-        if self.alpha is not None:
-            alpha = Summary(self.alpha, 0.0, self.alpha, self.alpha, self.alpha)
-        progress.finish()
-        counts, warnings = CountLaw(support, times / times.sum()), _caveats(prepared, run)
-        return Fit(labels, probabilities, clusters, counts, alpha, run.diagnostics, model, warnings)
-
-    def _sample(self, prepared: Prepared, order: Ints, seed: int, progress: Progress) -> Run:
-        n, columns = prepared.values.shape
-        blocks, width = (columns, 1) if self.shape.width == 1 else (1, columns)
-        shape = Shape(n, blocks, width, self.shape.incomplete)
-        process = Process(1.0 if self.alpha is None else float(self.alpha), float(self.discount))
-        base = self.base.standardised(shape) if self.base else first_base(n, blocks, width)
-        learning = Moves(learn_alpha=self.alpha is None, learn_base=self.base is None)
-        sharp = prepared.values[order].reshape(n, blocks, width)
-        blurred = None if prepared.blurred is None else prepared.blurred[order].reshape(sharp.shape)
-
-        def chain(number: int) -> Chain:
-            rng = stream(seed, 1 + number)
-            plain = Chain(rng, sharp, process, base, learning, shape)
-            return (
-                plain if blurred is None else Chain(rng, blurred, process, base, learning, shape, twin=plain)
-            )
-
-        chains = work.map(chain, range(self.schedule.chains))
-        return run_chains(chains, shape, self.schedule, prepared.is_crowded, progress)
+        """As far as the headings tell. Preparing the table may leave fewer rows, and fewer numbers."""
+        is_number = np.array([heading.type != "category" for heading in self.table.headings])
+        incomplete = float((np.isnan(self.table.cells) & is_number).any(axis=1).mean())
+        levels = [min(len(each.levels), 250) + 1 for each in self.table.headings if each.type == "category"]
+        return self._shape(len(self.table), int(is_number.sum()), incomplete, len(levels), sum(levels))
 
     @lazy
     def expected_components(self) -> float:
@@ -147,23 +103,105 @@ class Mixture:
         favoured = expected_clusters(n, 0.5 if self.alpha is None else self.alpha, self.discount)
         return min(n, MAX_COMPONENTS, max(USUAL_COMPONENTS, round(favoured)))
 
+    def schedule(self, shape: Shape) -> Schedule:
+        return schedule(shape, self.expected_components, self.chains, self.sweeps, self.burn_in)
 
-def _caveats(prepared: Prepared, run: Run) -> list[Caveat]:
+    def fit(self, seed: int, level: float) -> Fit:
+        progress = Progress()
+        progress.advance(0)
+        weights = np.ones(len(self.table)) if self.weights is None else self.weights / self.weights.max()
+        prepared = self.base.prepare(self.table, weights) if self.base else prepare(self.table, weights)
+        prepared = prepared.reordered(stream(seed).permutation(len(prepared.seated)))
+        cells = prepared.coding.cells_of(self.table)
+        run, plan = self._start(prepared, seed, progress)
+        while True:
+            draws, traces = run.draws, run.traces
+            terms, landmarks = [terms_of(draw) for draw in draws], choose_landmarks(draws)
+            rows = prepared.coding.encode(cells[prepared.seated[landmarks]])
+            found = label(draws, terms, landmarks, rows, self.n_clusters)
+            diagnostics = diagnose(traces[..., LOG_LIKELIHOOD], traces[..., COUNT], found.agreement, *_halves(terms, rows))
+            if not plan.goes_on(diagnostics, run.effort):
+                break
+            run.double()
+
+        labelled = _label_all(found, terms, prepared, cells, weights, seed)
+        model = Model(prepared.coding, labelled.terms, labelled.divisions, simulate_tails(prepared.coding, labelled.terms))
+        is_diagonal = self.shape.width == 1
+        segments = describe(self.table, labelled.labels, self.weights, labelled.shares, diagonal=is_diagonal)
+        warnings = _caveats(prepared, traces, diagnostics, self.n_clusters, len(labelled.shares))
+        traces[..., COUNT] += len(prepared.group_shares)
+        support, times = np.unique(traces[..., COUNT].astype(np.int64), return_counts=True)
+        alpha = summarise(traces[..., ALPHA].ravel(), level)
+        if self.alpha is not None:
+            alpha = Summary(self.alpha, 0.0, self.alpha, self.alpha, self.alpha)
+        samples = Samples(_assignments(draws, prepared), traces) if self.keep_samples else None
+        progress.finish()
+        counts = CountLaw(support, times / times.sum())
+        return Fit(*labelled[:2], *segments, counts, alpha, diagnostics, model, samples, warnings)
+
+    def _shape(self, n: int, columns: int, incomplete: float, factors: int, levels: int) -> Shape:
+        learnable = self.base is not None or n >= ROWS_PER_COLUMN * columns
+        full = columns <= MAX_WIDTH and learnable if self.covariance_type == "auto" else self.covariance_type == "full"
+        blocks, width = (1, columns) if full and columns else (columns, 1)
+        return Shape(n, blocks, width, incomplete, factors, levels)
+
+    def _start(self, prepared: Prepared, seed: int, progress: Progress) -> tuple[Run, Schedule]:
+        (n, columns), coding = prepared.points.shape, prepared.coding
+        incomplete = float(np.isnan(prepared.points).any(axis=1).mean())
+        shape = self._shape(n, columns, incomplete, len(coding.factors), len(prepared.shares) - 1)
+        points, variances = (part.reshape(len(part), shape.blocks, shape.width) for part in (prepared.points, prepared.variances))
+        cells = Cells(points, variances, prepared.codes)
+        process = Process(1.0 if self.alpha is None else float(self.alpha), float(self.discount))
+        base = self.base.standardised(shape) if self.base else first_base(n, shape.blocks, shape.width, prepared.shares, coding.starts)
+        learning, plan = Moves(learn_alpha=self.alpha is None, learn_base=self.base is None, heat=min(HEAT, float(n))), self.schedule(shape)
+
+        def chain(number: int) -> Chain:
+            return Chain(stream(seed, 1 + number), cells, prepared.weights, process, base, learning, shape)
+
+        return Run(work.map(chain, range(plan.chains)), shape, plan, progress), plan
+
+
+def _halves(terms: list[Terms], rows: Coded) -> list[Floats]:
+    """The rows' log densities under the draws of each half of the chains."""
+    halves = terms[: len(terms) // 2], terms[len(terms) // 2 :]
+    joined = [Terms.joined([half[place] for place in spaced(len(half), 16)]) for half in halves]
+    return [evaluate(each, Divisions.none(0, 0), rows).logs for each in joined]
+
+
+def _label_all(found: Labelling, terms: list[Terms], prepared: Prepared, cells: Floats, weights: Floats, seed: int) -> Labelled:
+    """The model's draws are in an order such that any first few are spread over all the chains."""
+    count = int(max(np.concatenate(found.clusters).max(), found.divisions.targets.max(initial=0))) + 1
+    order = np.argsort(np.arange(len(terms)) * 0.6180339887498949 % 1, kind="stable")[: draws_that_fit(terms, prepared)]
+    joined = Terms.joined([with_outliers(terms[place], found.clusters[place], prepared, count) for place in order])
+    return label_rows(prepared.coding, joined, found.divisions, cells, weights)
+
+
+def _assignments(draws: list[Draw], prepared: Prepared) -> np.typing.NDArray[np.int32]:
+    """Groups of outliers come after the components. A copy sits with its original, and a row of no weight nowhere."""
+    assignments = np.full((len(draws), len(prepared.originals)), -1, np.int32)
+    for seats, draw in zip(assignments, draws, strict=True):
+        work.check()
+        seats[prepared.seated], seats[prepared.outliers] = draw.assignments, len(draw.means) + prepared.groups.numbers
+        seats[:] = seats[prepared.originals]
+    return assignments
+
+
+def _caveats(prepared: Prepared, traces: Matrices, diagnostics: Diagnostics, asked: int | None, found: int) -> list[Caveat]:
     caveats = []
-    if not run.diagnostics.converged:
+    if not diagnostics.converged:
         message = (
-            f"The chains disagree (R-hat {run.diagnostics.r_hat:.2f}), so `cluster_count` and intervals are "
-            "rough, and another seed may give other labels. More `sweeps` and `burn_in` may help."
+            f"The chains disagree (their labels agree to {diagnostics.agreement:.2f}), so another seed may give "
+            "other labels or scores. Setting `n_clusters`, or more `chains` and `sweeps`, may help."
         )
         caveats.append(Caveat("not_converged", message))
-    if run.traces[..., COUNT].max() == MAX_COMPONENTS:
-        message = (
-            f"The sampler reached its limit of {MAX_COMPONENTS} components; the posterior may hold more."
-        )
+    if traces[..., COUNT].max() == MAX_COMPONENTS:
+        message = f"The sampler reached its limit of {MAX_COMPONENTS} components; the posterior may hold more."
         caveats.append(Caveat("component_limit", message))
-    if len(strays := np.flatnonzero(prepared.strays >= 0)):
-        message = f"These rows lie far from all the rest. Check them for errors: {_listed(strays)}."
-        caveats.append(Caveat("stray_rows", message))
+    if len(prepared.outliers):
+        rows = np.flatnonzero(np.isin(prepared.originals, prepared.outliers))
+        caveats.append(Caveat("stray_rows", f"These rows lie far from all the rest. Check them for errors: {_listed(rows)}."))
+    if asked is not None and found < asked:
+        caveats.append(Caveat("fewer_clusters", f"The rows can be told apart into only {found} clusters."))
     return caveats
 
 

@@ -22,6 +22,7 @@ class Coded(NamedTuple):
     open_ends: Matrix  # for the same: -1 or 1 where the interval runs on for ever, and otherwise 0
     codes: Codes
     log_slopes: Floats
+    log_spikes: Floats  # the widths that its spikes would have in the caller's units
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Coding:
 
     def encode(self, cells: Matrix) -> Coded:
         n = len(cells)
-        points, log_slopes = np.empty((n, len(self.scales))), np.zeros(n)
+        points, log_slopes, log_spikes = np.empty((n, len(self.scales))), np.zeros(n), np.zeros(n)
         widths, open_ends = np.zeros((2, n, self.n_coarse))
         for place, scale in enumerate(self.scales):
             work.check()
@@ -62,6 +63,9 @@ class Coding:
             found = scale.intervals(values)
             points[:, place] = found.middles
             log_slopes += found.log_slopes
+            for spike in scale.spikes:
+                at = values == spike
+                log_spikes[at] += found.log_slopes[at] - scale.typical_log_slope
             if place < self.n_coarse:
                 widths[:, place] = found.widths
                 open_ends[:, place] = 1.0 * (values == scale.highest) - (values == scale.lowest)
@@ -74,7 +78,7 @@ class Coding:
         for column, value in self.constants:
             differs = np.abs(cells[:, column] - value) > 2 * ULPS * np.spacing(abs(value))
             log_slopes += LOG_IMPOSSIBLE * differs
-        return Coded(points, widths, open_ends, codes, log_slopes)
+        return Coded(points, widths, open_ends, codes, log_slopes, log_spikes)
 
     def decode(self, points: Matrix, codes: Codes) -> Matrix:
         """The cells that hold these points and levels. A level with no value of its own gives infinity."""

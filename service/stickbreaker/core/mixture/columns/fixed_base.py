@@ -59,6 +59,7 @@ class FixedBase:
             coded.codes,
             normalised(weights[seated]),
             seated,
+            originals=np.arange(len(table)),
             shares=np.ones(1),
             outliers=seated[:0],
             groups=group_outliers(nothing),

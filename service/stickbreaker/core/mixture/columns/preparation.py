@@ -29,10 +29,16 @@ class Prepared:
     codes: Codes
     weights: Floats  # averaging 1; empty if they are all equal
     seated: Ints  # the rows of the table that these are
+    originals: Ints  # for each row of the table: itself, or the row that it is a copy of
     shares: Floats  # of the levels
     outliers: Ints  # the rows that are
     groups: OutlierGroups
     group_shares: Floats  # of the total weight
+
+    def reordered(self, order: Ints) -> "Prepared":
+        """With the seated rows in this order."""
+        parts = {name: getattr(self, name) for name in ("points", "variances", "codes", "weights", "seated")}
+        return replace(self, **{name: part[order] for name, part in parts.items() if len(part)})
 
 
 def check_table(table: Table) -> None:
@@ -48,8 +54,9 @@ def check_table(table: Table) -> None:
 def prepare(table: Table, weights: Floats) -> Prepared:
     """Set copies and outliers aside, and fit a scale or a factor to each column."""
     counted = np.flatnonzero(weights > 0)
-    weights = weights.copy()
-    weights[counted] = without_copies(_rows(table.cells, counted), weights[counted])
+    weights, originals = weights.copy(), np.arange(len(table))
+    weights[counted], seats = without_copies(_rows(table.cells, counted), weights[counted])
+    originals[counted] = counted[seats]
     is_outlier = _outliers(table, weights > 0)
     seated = np.flatnonzero((weights > 0) & ~is_outlier)
     cells = _rows(table.cells, seated)
@@ -71,6 +78,7 @@ def prepare(table: Table, weights: Floats) -> Prepared:
         coded.codes,
         normalised(weights[seated]),
         seated,
+        originals,
         shares,
         outliers,
         groups,

@@ -9,19 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stickbreaker.core import work
-from stickbreaker.core.arrays import Floats, Matrix
+from stickbreaker.core.arrays import Floats, Ints, Matrix
 
 Keys = NDArray[np.uint64]
 
 
-def without_copies(cells: Matrix, weights: Floats) -> Floats:
-    """New weights: 0 for a copy, whose weight has gone to the seated rows like it."""
+def without_copies(cells: Matrix, weights: Floats) -> tuple[Floats, Ints]:
+    """New weights, with a copy's given to the seated rows like it; and for each row, the one whose seat it has."""
     keys = np.zeros(len(cells), np.uint64)
     for column in range(cells.shape[1]):
         work.check()
         keys += _hashes(cells[:, column], column)
     if np.diff(np.sort(keys)).all():
-        return weights
+        return weights, np.arange(len(cells))
     keys, firsts, kinds, counts = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
     seats = np.ones(len(keys))
     for column in range(cells.shape[1]):
@@ -31,7 +31,9 @@ def without_copies(cells: Matrix, weights: Floats) -> Floats:
     seats = np.minimum(seats, counts)
     turns = np.empty(len(cells), np.int64)  # how many equal rows come before each
     turns[np.argsort(kinds, kind="stable")] = np.arange(len(cells)) - np.repeat(np.cumsum(counts) - counts, counts)
-    return np.where(turns < seats[kinds], (np.bincount(kinds, weights) / seats)[kinds], 0)
+    is_seated = turns < seats[kinds]
+    weights = np.where(is_seated, (np.bincount(kinds, weights) / seats)[kinds], 0)
+    return weights, np.where(is_seated, np.arange(len(cells)), firsts[kinds])
 
 
 def _hashes(values: Floats, column: int) -> Keys:

@@ -38,11 +38,15 @@ class Scale:
     spread: float
     warp: Warp = field(default_factory=Warp)
     step: float = 0.0
-    anchor: float = 0.0  # a value from which steps are counted
+    anchor: float = 0.0  # a typical value, from which steps are counted
     spikes: tuple[float, ...] = ()
     stretches: tuple[float, ...] = ()
     lowest: float = -math.inf
     highest: float = math.inf
+
+    @property
+    def typical_log_slope(self) -> float:
+        return math.log(self.warp.slope(np.array([self.anchor]))[0]) - math.log(self.spread)
 
     def intervals(self, values: Floats) -> Intervals:
         """NaN stays NaN, with no width and no slope."""

@@ -1,75 +1,79 @@
-"""From sampled components to reported clusters."""
+"""From sampled components to clusters: each term of each draw is given to one, or is shared."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
-from stickbreaker.core import work
-from stickbreaker.core.arrays import Floats, Ints, Labels, Matrices, Matrix
-from stickbreaker.core.mixture.columns.preparation import row_keys
-from stickbreaker.core.mixture.labels.modes import join_modes
-from stickbreaker.core.mixture.labels.partition import Partitions, homes_of, least_variation, overlaps
-from stickbreaker.core.mixture.labels.valleys import join_across_plains
-from stickbreaker.core.mixture.sampler.chain import Draw, Sample
+from stickbreaker.core.arrays import Ints
+from stickbreaker.core.mixture.columns.coding import Coded
+from stickbreaker.core.mixture.labels.dips import Dips, find_dips
+from stickbreaker.core.mixture.labels.divisions import divide_until
+from stickbreaker.core.mixture.labels.tree import Tree, adjusted_rand_index
+from stickbreaker.core.mixture.model.fitted import NEW, SHARED, Divisions, Terms
+from stickbreaker.core.mixture.queries.densities import evaluate
+from stickbreaker.core.mixture.sampler.chain import Draw
 
-SEARCH_CELLS, FEWEST_SEARCHED = 1_000_000, 16  # rows times samples: many rows need few samples
+LANDMARKS, LANDMARKS_EACH = 800, 3  # rows that stand for the table, and at least for each component
+TREE_DRAWS, FEWEST_TREE_DRAWS, TREE_TERMS = 16, 8, 400
+PURITY = 0.6  # a term belongs to the cluster that has this share of its rows
 
 
 @dataclass(frozen=True)
 class Labelling:
-    labels: Labels
-    probabilities: Floats
-    homes: list[Partitions]  # for each modelled draw, the cluster that each component overlaps most
+    clusters: list[Ints]  # for each draw, of each component
+    divisions: Divisions
+    agreement: float  # the adjusted Rand index between the labels from two halves of the chains
 
 
-def label(samples: list[Sample], data: Matrix, points: Matrices, n_modelled: int) -> Labelling:
-    """`points` is `data` as the chains saw it.
-
-    Every cluster is home to a component in one of the first `n_modelled` samples.
-    """
-    draws = [sample.blurred for sample in samples]
-    groups = [
-        join_modes(draw.gaussians, np.bincount(draw.assignments))[draw.assignments]
-        for draw in draws[: max(FEWEST_SEARCHED, SEARCH_CELLS // len(data))]
-    ]
-    labels = join_across_plains(least_variation(np.stack(groups, axis=1)), points)
-    work.check()
-    labels = _agree_on_copies(labels, data)
-
-    modelled = [sample.sharp for sample in samples[:n_modelled]]
-    while True:
-        homes = work.map(partial(_homes, labels), modelled)
-        homeless = ~np.isin(labels, np.concatenate(homes))
-        if not homeless.any():
-            break
-        labels[homeless] = homes[0][modelled[0].assignments[homeless]]
-
-    agreements = np.zeros(len(labels), np.int16)
-    for draw in draws:
-        work.check()
-        agreements += _homes(labels, draw)[draw.assignments] == labels
-    return Labelling(labels, agreements / len(draws), homes)
+def spaced(n: int, count: int) -> list[int]:
+    """At most `count` of n places, evenly spread."""
+    count = min(n, count)
+    return [(2 * place + 1) * n // (2 * count) for place in range(count)]
 
 
-def _homes(labels: Labels, draw: Draw) -> Partitions:
-    return np.asarray(homes_of(overlaps(labels, draw.assignments.reshape(-1, 1)))[0])
+def choose_landmarks(draws: list[Draw]) -> Ints:
+    """The rows are in random order, so the first few of the table, or of a component, are a sample of it."""
+    rows = [np.arange(min(len(draws[0].assignments), LANDMARKS))]
+    for place in spaced(len(draws), 4):
+        seats = draws[place].assignments
+        held = np.bincount(seats[np.concatenate(rows)], minlength=len(draws[place].means))
+        rows += [np.flatnonzero(seats == seat)[:LANDMARKS_EACH] for seat in np.flatnonzero(held < LANDMARKS_EACH)]
+    return np.unique(np.concatenate(rows))
 
 
-def _agree_on_copies(labels: Labels, data: Matrix) -> Labels:
-    """Give identical rows the label that most of them have."""
-    keys = row_keys(data)
-    if np.diff(np.sort(keys)).all():
-        return labels
-    _, kinds = np.unique(keys, return_inverse=True)
-    pairs, votes = np.unique(256 * kinds + labels, return_counts=True)
-    ranked = pairs[np.lexsort((-votes, pairs // 256))]
-    winners = ranked[np.diff(ranked // 256, prepend=-1) > 0]
-    return np.asarray(winners[kinds] % 256, np.int32)
+def label(draws: list[Draw], terms: list[Terms], landmarks: Ints, rows: Coded, count: int | None) -> Labelling:
+    """The draws come chain by chain, each with its terms. `rows` are the landmarks."""
+    affordable = TREE_TERMS * len(draws) // sum(len(draw.means) for draw in draws)
+    chosen = spaced(len(draws), min(max(affordable // 4 * 4, FEWEST_TREE_DRAWS), TREE_DRAWS))
+    sizes = [np.bincount(draws[place].assignments) for place in chosen]
+    dips = find_dips(Terms.joined([terms[place] for place in chosen]), sizes)
+    seats = [_likeliest(terms[place], each, rows) for place, each in zip(chosen, dips, strict=True)]
+    tree, middle = Tree(np.array(seats), [each.depths for each in dips]), len(chosen) // 2
+
+    def cut(tree: Tree) -> Ints:
+        return tree.steadiest_cut() if count is None else tree.cut_into(count)
+
+    labels = cut(tree)
+    agreement = adjusted_rand_index(cut(tree.of_draws(slice(middle))), cut(tree.of_draws(slice(middle, None))))
+    clusters = [_homes(draw.assignments[landmarks], len(draw.means), labels) for draw in draws]
+
+    numbers = np.full(labels.max() + 3, SHARED)  # close up the clusters that got no term
+    housed = np.setdiff1d(np.concatenate(clusters), SHARED)
+    numbers[housed] = np.arange(len(housed))
+    clusters = [numbers[each] if len(housed) else np.zeros_like(each) for each in clusters]
+    labels = numbers[labels].clip(min=-1) if len(housed) else np.zeros_like(labels)
+    divisions = divide_until(count or 0, labels, rows.points, rows.codes, terms[0].log_shares.shape[1])
+    return Labelling(clusters, divisions, agreement)
 
 
-def number_by_size(labels: Ints) -> Ints:
-    """New numbers for the labels: by falling size, and among equals by first row."""
-    sizes, first_rows = np.bincount(labels), np.full(labels.max() + 1, len(labels))
-    np.minimum.at(first_rows, labels, np.arange(len(labels)))
-    return np.argsort(np.lexsort((first_rows, -sizes)))
+def _likeliest(terms: Terms, dips: Dips, rows: Coded) -> Ints:
+    """Each row's component in one draw, other than a background."""
+    roles = np.append(np.where(dips.is_background, SHARED, 0), NEW)
+    as_points = rows._replace(widths=rows.widths[:, :0].copy(), open_ends=rows.open_ends[:, :0].copy())
+    return evaluate(terms._replace(clusters=roles), Divisions.none(0, 0), as_points).nearest
+
+
+def _homes(seats: np.typing.NDArray[np.uint8], n_components: int, labels: Ints) -> Ints:
+    overlaps = np.zeros((n_components, labels.max() + 1), np.int64)
+    np.add.at(overlaps, (seats[labels >= 0], labels[labels >= 0]), 1)
+    return np.where(overlaps.max(axis=1) > PURITY * overlaps.sum(axis=1), overlaps.argmax(axis=1), SHARED)

@@ -6,42 +6,63 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import xlogy
 
-from stickbreaker.core.arrays import Flags, Floats, Ints, Matrices, Matrix
-from stickbreaker.core.mixture.columns.preparation import Units
-from stickbreaker.core.mixture.sampler.blocks import MatrixStack, covariances_of, whiteners_of
+from stickbreaker.core.arrays import Floats, Ints, Matrices, Matrix
+from stickbreaker.core.mixture.columns.coding import Coding
+from stickbreaker.core.mixture.columns.table import Heading
+from stickbreaker.core.mixture.sampler.blocks import MatrixStack
 
 NEW = -1  # the cluster of a row that belongs to none seen so far
+SHARED = -2  # that of a term which lies across several: its density is shared as theirs is
+MAX_WIDTH = 64  # of a full covariance
 
 
 class Terms(NamedTuple):
     """The terms of every draw, one draw after another, in standard units.
 
-    A draw is its Gaussians and then one term of cluster NEW: the base's Student t predictive
-    density, whose whitener is that of the base's scale.
+    A draw is its components and then one term of cluster NEW: the base's predictive density, a Student t
+    whose whitener is that of the base's scale.
     """
 
     clusters: Ints
     weights: Floats  # summing to 1 in each draw
     means: Matrices
     whiteners: MatrixStack
+    log_shares: Matrix  # of each level
     mean_precisions: Floats  # the base's, by draw
     dfs: Floats
 
-    def log_factors(self) -> Floats:
-        """Each term's log weight plus the log determinant of its whitener."""
-        diagonals = np.diagonal(self.whiteners, axis1=2, axis2=3)
-        return np.asarray(xlogy(1, self.weights) + xlogy(1, diagonals).sum(axis=(1, 2)))
+    @classmethod
+    def joined(cls, parts: list[Self]) -> Self:
+        return cls(*(np.ascontiguousarray(np.concatenate(field)) for field in zip(*parts, strict=True)))
 
-    def marginal(self, kept: Flags) -> Self:
-        """The law of some of the columns."""
-        width = self.means.shape[2]
-        if width == 1 or not kept.any():
-            blocks = np.flatnonzero(kept)
-            return self._replace(means=self.means.take(blocks, 1), whiteners=self.whiteners.take(blocks, 1))
-        columns = np.flatnonzero(kept)
-        whiteners, _ = whiteners_of(covariances_of(self.whiteners).take(columns, 2).take(columns, 3))
-        dfs = self.dfs - (width - len(columns))
-        return self._replace(means=self.means.take(columns, 2), whiteners=whiteners, dfs=dfs)
+    def ends(self) -> Ints:
+        """Where each draw's terms stop."""
+        return np.flatnonzero(self.clusters == NEW) + 1
+
+    def of_draws(self, draws: slice) -> Self:
+        numbers = np.cumsum(self.clusters == NEW) - (self.clusters == NEW)
+        kept = np.isin(numbers, np.arange(len(self.dfs))[draws])
+        return self._make([*(part[kept] for part in self[:5]), *(part[draws].copy() for part in self[5:])])
+
+    def log_determinants(self) -> Floats:
+        return np.asarray(xlogy(1, np.diagonal(self.whiteners, axis1=2, axis2=3)).sum(axis=(1, 2)))
+
+
+class Divisions(NamedTuple):
+    """Planes that cut clusters in two, in turn, where more are asked for than the components can give.
+
+    A row has log odds of slopes . point + the effects of its levels + offset for going from source to target.
+    """
+
+    sources: Ints
+    targets: Ints
+    slopes: Matrix
+    effects: Matrix
+    offsets: Floats
+
+    @classmethod
+    def none(cls, n_scales: int, n_levels: int) -> Self:
+        return cls(*np.zeros((2, 0), np.int64), np.zeros((0, n_scales)), np.zeros((0, n_levels)), np.zeros(0))
 
 
 @dataclass(frozen=True)
@@ -53,38 +74,24 @@ class Tails:
 
 
 @dataclass(frozen=True)
-class Cluster:
-    size: int
-    weight: float
-    mean: Floats
-    covariance: Matrix
-
-
-@dataclass(frozen=True)
 class Model:
-    units: Units
+    coding: Coding
     terms: Terms
+    divisions: Divisions
     tails: Tails  # for rows with no missing cell
 
     @property
+    def headings(self) -> tuple[Heading, ...]:
+        return self.coding.headings
+
+    @property
     def n_columns(self) -> int:
-        return len(self.units.centre)
+        return len(self.headings)
 
     @property
     def n_clusters(self) -> int:
-        return int(self.terms.clusters.max()) + 1
+        return count_clusters(self.terms, self.divisions)
 
-    def cluster(self, number: int, size: int) -> Cluster:
-        """The moments of a cluster's terms, over all draws, in the caller's units."""
-        own = self.terms.clusters == number
-        mass = self.terms.weights[own].sum()
-        shares = self.terms.weights[own].reshape(-1, 1, 1) / mass
-        means = self.terms.means[own]
-        mean = means[0] + (shares * (means - means[0])).sum(axis=0)
-        offsets = means - mean
-        squares = covariances_of(self.terms.whiteners[own]) + offsets[..., None] * offsets[..., None, :]
-        blocks = (shares[..., None] * squares).sum(axis=0)
-        covariance = blocks[0] if len(blocks) == 1 else np.diag(blocks.ravel())
-        centre, spread = self.units.centre, self.units.spread
-        weight = float(mass / self.terms.weights[self.terms.clusters != NEW].sum())
-        return Cluster(size, weight, centre + spread * mean.ravel(), covariance * np.outer(spread, spread))
+
+def count_clusters(terms: Terms, divisions: Divisions) -> int:
+    return int(max(terms.clusters.max(), divisions.targets.max(initial=NEW))) + 1

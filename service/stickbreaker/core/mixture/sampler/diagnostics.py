@@ -9,9 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from stickbreaker.core.arrays import Matrix
+from stickbreaker.core.arrays import Floats, Matrix
 
-AGREEMENT = 1.1  # the highest R-hat of chains that count as converged
+AGREEMENT = 0.8  # the least adjusted Rand index between the labels of chains that count as converged
+SCORE_GAP = 0.5  # and the most that their log densities differ, as a share of those densities' spread
 LARGEST_R_HAT = 100.0  # chains that each stay at a different value would give infinity
 FEWEST_SWEEPS = 4
 
@@ -23,16 +24,23 @@ class Diagnostics:
     r_hat: float
     ess: float
     ess_clusters: float | None
+    agreement: float
     converged: bool
 
 
-def diagnose(log_likelihoods: Matrix, counts: Matrix) -> Diagnostics:
-    """The worst of the two traces. One that never varies says nothing."""
+def diagnose(log_likelihoods: Matrix, counts: Matrix, agreement: float, scores: Floats, others: Floats) -> Diagnostics:
+    """R-hat and the sample size are the worst of the two traces; one that never varies says nothing.
+
+    Chains can cover the same groups with different components, so those two do not decide `converged`. What
+    does is how two halves of the chains agree: on labels, and on some rows' log densities.
+    """
     chains, sweeps = counts.shape
     sizes = [effective_size(trace) for trace in (log_likelihoods, counts)]
     worst = max(r_hat(log_likelihoods), r_hat(counts))
     ess = min((size for size in sizes if size is not None), default=float(counts.size))
-    return Diagnostics(chains, sweeps, worst, ess, sizes[1], worst <= AGREEMENT)
+    spread = max(float(np.abs(scores - np.median(scores)).mean()), 1.0)
+    converged = agreement >= AGREEMENT and float(np.abs(scores - others).mean()) <= SCORE_GAP * spread
+    return Diagnostics(chains, sweeps, worst, ess, sizes[1], agreement, converged)
 
 
 def r_hat(trace: Matrix) -> float:

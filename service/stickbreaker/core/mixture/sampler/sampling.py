@@ -1,7 +1,6 @@
-"""Running the chains side by side until they agree, or until patience runs out."""
+"""Running the chains side by side, and for as long again when asked."""
 
 import threading
-from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 
@@ -9,22 +8,9 @@ import numpy as np
 
 from stickbreaker.core import work
 from stickbreaker.core.arrays import Matrices, Matrix
-from stickbreaker.core.mixture.sampler.chain import Chain, Sample
-from stickbreaker.core.mixture.sampler.diagnostics import Diagnostics, diagnose
+from stickbreaker.core.mixture.sampler.chain import Chain, Draw
 from stickbreaker.core.mixture.sampler.schedule import Schedule, Shape
-from stickbreaker.core.mixture.sampler.sweep import COUNT, LOG_LIKELIHOOD
-
-COMFORTABLE = 1.05  # runs that cost little go on until R-hat is this low, not just low enough
-MOST_REFINEMENT = 6
-LITTLE_EFFORT = 2.5e8
-
-
-@dataclass(frozen=True)
-class Run:
-    samples: list[Sample]
-    traces: Matrices  # (chains, sweeps, the columns of a trace)
-    diagnostics: Diagnostics
-    points: Matrices  # the rows as the chains saw them
+from stickbreaker.core.mixture.sampler.sweep import COUNT
 
 
 class Progress:
@@ -48,45 +34,56 @@ class Progress:
         work.report(self.TOTAL, self.TOTAL)
 
 
-def run_chains(
-    chains: list[Chain], shape: Shape, schedule: Schedule, is_crowded: bool, progress: Progress
-) -> Run:
-    def burn_in(chain: Chain) -> None:
-        chain.start(is_crowded)
-        for length in _spans(schedule.burn_in, 16):
-            chain.burn_in(length)
-            progress.advance(length)
+class Run:
+    """The chains, burnt in, and what has been kept of them."""
 
-    def keep(sweeps: int, samples: int, chain: Chain) -> tuple[Matrix, list[Sample]]:
-        trace, taken = [], []
-        for length in _spans(sweeps, samples):
-            trace.append(chain.run(length))
-            taken.append(chain.sample(min(MOST_REFINEMENT, length // 3)))
-            progress.advance(length)
-        return np.concatenate(trace), taken
+    def __init__(self, chains: list[Chain], shape: Shape, schedule: Schedule, progress: Progress) -> None:
+        self.chains, self.shape, self.progress = chains, shape, progress
+        progress.begin(0.75, len(chains) * (schedule.burn_in + schedule.sweeps))
+        work.map(partial(self._burn_in, schedule.burn_in), chains)
+        components = max(len(chain.slots) for chain in chains)
+        self.draws_each = max(2, -(-shape.samples(components) // len(chains)))
+        sweeps = schedule.sweeps_with(len(chains) * shape.sweep_effort(components))
+        self.kept = work.map(partial(self._keep, sweeps), chains)
 
-    progress.begin(0.75, len(chains) * (schedule.burn_in + schedule.sweeps))
-    work.map(burn_in, chains)
-    components = max(len(chain.slots) for chain in chains)
-    each = -(-shape.samples(components) // len(chains))
-    kept = work.map(
-        partial(keep, schedule.sweeps_with(len(chains) * shape.sweep_effort(components)), each), chains
-    )
-    while True:
-        traces = np.array([trace for trace, _ in kept])
-        diagnostics = diagnose(traces[..., LOG_LIKELIHOOD], traces[..., COUNT])
-        sweeps = diagnostics.sweeps
-        doubled = 2 * sweeps * len(chains) * shape.sweep_effort(traces[..., COUNT].mean())
-        content = diagnostics.r_hat <= COMFORTABLE if doubled < LITTLE_EFFORT else diagnostics.converged
-        if content or doubled > schedule.patience:
-            samples = [sample for _, taken in kept for sample in taken]
-            return Run(samples, traces, diagnostics, chains[0].state.rows.observed)
-        progress.begin(0.5, len(chains) * sweeps)
-        more = work.map(partial(keep, sweeps, each), chains)
-        kept = [
-            (np.concatenate([trace, later]), [*taken[1::2], *newer[::-2]])
-            for (trace, taken), (later, newer) in zip(kept, more, strict=True)
+    @property
+    def draws(self) -> list[Draw]:
+        """Chain by chain."""
+        return [draw for _, draws in self.kept for draw in draws]
+
+    @property
+    def traces(self) -> Matrices:
+        """By chain, sweep, and column of a trace."""
+        return np.array([trace for trace, _ in self.kept])
+
+    @property
+    def effort(self) -> float:
+        """That of the kept sweeps."""
+        counts = self.traces[..., COUNT]
+        return counts.size * self.shape.sweep_effort(float(counts.mean()))
+
+    def double(self) -> None:
+        sweeps = len(self.kept[0][0])
+        self.progress.begin(0.5, len(self.chains) * sweeps)
+        more = work.map(partial(self._keep, sweeps), self.chains)
+        self.kept = [
+            (np.concatenate([trace, later]), [*draws, *newer][1::2])
+            for (trace, draws), (later, newer) in zip(self.kept, more, strict=True)
         ]
+
+    def _burn_in(self, sweeps: int, chain: Chain) -> None:
+        chain.start()
+        for length in _spans(sweeps, 16):
+            chain.burn_in(length)
+            self.progress.advance(length)
+
+    def _keep(self, sweeps: int, chain: Chain) -> tuple[Matrix, list[Draw]]:
+        trace, draws = [], []
+        for length in _spans(sweeps, self.draws_each):
+            trace.append(chain.run(length))
+            draws.append(chain.draw())
+            self.progress.advance(length)
+        return np.concatenate(trace), draws
 
 
 def _spans(total: int, parts: int) -> list[int]:

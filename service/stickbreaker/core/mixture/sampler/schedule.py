@@ -7,11 +7,14 @@ method and are not retuned for a machine.
 import math
 from dataclasses import dataclass, replace
 
+from stickbreaker.core.mixture.sampler.diagnostics import Diagnostics
+
 STRIDE_EFFORT = 5e7  # that of one compiled call, which cannot be interrupted
 FEWEST_SWEEPS, MOST_SWEEPS, ROW_VISITS = 32, 500, 1_000_000  # by default, for each chain
 BRISK_EFFORT, LONG_EFFORT = 1.5e9, 3e10  # dear sweeps are cut to fit the first, and then the second
 ANNEALING_STEPS, ANNEALING_SWEEPS = 10, 8
 PATIENCE_EFFORT = 5e9  # what is spent on chains that disagree, unless the first round took more
+LITTLE_EFFORT, COMFORTABLE_R_HAT = 2.5e8, 1.05
 SAMPLES, FEWEST_SAMPLES, SAMPLE_BYTES = 128, 8, 96 * 2**20
 
 
@@ -45,7 +48,7 @@ class Shape:
     @property
     def collapsed(self) -> bool:
         """Whether rows are so few, for their length, that a drawn Gaussian would cling to its own."""
-        return self.n < 12 * self.entries
+        return self.n < 12 * (self.entries + self.levels)
 
     @property
     def first_components(self) -> int:
@@ -71,7 +74,7 @@ class Shape:
 
     def samples(self, components: float) -> int:
         """How many states to keep, over all chains."""
-        each = 2 * self.n + 16 * (components + 1) * self.blocks * self.width * (self.width + 1)
+        each = self.n + 16 * (components + 1) * (self.blocks * self.width * (self.width + 1) + self.levels)
         return max(FEWEST_SAMPLES, min(SAMPLES, int(SAMPLE_BYTES / each)))
 
 
@@ -84,6 +87,12 @@ class Schedule:
     sweeps: int
     patience: float
     effort: float  # of the longest run, with the expected number of components
+
+    def goes_on(self, diagnostics: Diagnostics, effort: float) -> bool:
+        """Whether to double kept sweeps that took this effort. Cheap runs go on until R-hat is low too."""
+        is_cheap = 2 * effort < LITTLE_EFFORT
+        is_content = diagnostics.converged and not (is_cheap and diagnostics.r_hat > COMFORTABLE_R_HAT)
+        return not is_content and 2 * effort <= self.patience
 
     def sweeps_with(self, effort_each: float) -> int:
         """A default is cut where the burn-in found so many components that it would far pass `effort`."""

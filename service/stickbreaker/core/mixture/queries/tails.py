@@ -1,0 +1,85 @@
+"""Tail probabilities: the chance that a row from the model has a lower density than this one.
+
+The model keeps the law of a complete row's log density, from simulated rows. A row with missing cells is first
+carried over to that law: some simulated rows lose the same cells, and the quantiles of their densities are
+matched to those that they had before.
+"""
+
+import numpy as np
+from scipy.special import expit
+
+from stickbreaker.core import work
+from stickbreaker.core.arrays import Floats, Matrices, Matrix
+from stickbreaker.core.mixture.columns.coding import Coded, Coding
+from stickbreaker.core.mixture.model.fitted import Divisions, Model, Tails, Terms
+from stickbreaker.core.mixture.queries.densities import evaluate, row_effort
+from stickbreaker.core.mixture.queries.simulation import simulate_cells
+
+SIMULATIONS, SIMULATION_EFFORT = 2**14, 1e8  # a model that is dear to score gets a quarter as many
+TAIL_LEVELS = 512
+FEW_COLUMNS = 6  # have so few patterns of missing cells that each can afford many rows and draws
+MANY_PROBES, FEW_PROBES, PROBES_A_KNOT = 2048, 32, 16
+PIECE_CELLS = 2**20
+
+
+def simulate_tails(coding: Coding, terms: Terms) -> Tails:
+    """The law is kept finely in its lower tail."""
+    effort = row_effort(terms, len(coding.factors), coding.n_coarse)
+    n = int(np.clip(SIMULATION_EFFORT / effort, SIMULATIONS // 4, SIMULATIONS))
+    heights = _heights(coding, terms, simulate_cells(coding, terms, n))
+    ranks = np.unique((np.square(np.linspace(0, 1, TAIL_LEVELS)) * (n - 1)).astype(np.int64))
+    return Tails(np.sort(heights)[ranks], (ranks + 1) / (n + 1))
+
+
+def heights_of(logs: Floats, rows: Coded) -> Floats:
+    """The log densities by which rows are ranked. A spike counts as a density here, so that units do not matter."""
+    return logs + rows.log_slopes - rows.log_spikes
+
+
+def tail_probabilities(model: Model, cells: Matrix, heights: Floats) -> Floats:
+    """Below the lowest simulation, the probability falls about as the density does, to keep rows in order."""
+    is_missing, heights, tails = np.isnan(cells), heights.copy(), model.tails
+    if (is_incomplete := is_missing.any(axis=1)).any():
+        heights[is_incomplete] = _as_if_complete(model, is_missing[is_incomplete], heights[is_incomplete])
+    beyond = 2 * tails.probabilities[0] * expit(heights - tails.levels[0])
+    within = np.interp(heights, tails.levels, tails.probabilities)
+    return np.where(is_missing.all(axis=1), 1.0, np.where(heights < tails.levels[0], beyond, within))
+
+
+def probing(model: Model) -> tuple[Terms, int]:
+    """The terms and the number of rows that are spent on each pattern of missing cells."""
+    if model.n_columns <= FEW_COLUMNS:
+        return model.terms.of_draws(slice(16)), MANY_PROBES
+    return model.terms.of_draws(slice(1)), FEW_PROBES
+
+
+def distinct_patterns(is_missing: np.typing.NDArray[np.bool_]) -> tuple[np.typing.NDArray[np.intp], ...]:
+    """The first row with each pattern, and each row's pattern."""
+    packed = np.packbits(is_missing, axis=1)
+    return np.unique(packed.view(f"V{packed.shape[1]}")[:, 0], return_index=True, return_inverse=True)[1:]
+
+
+def _heights(coding: Coding, terms: Terms, cells: Matrix) -> Floats:
+    rows, undivided = coding.encode(cells), Divisions.none(0, 0)
+    return heights_of(evaluate(terms._replace(clusters=terms.clusters.clip(max=0)), undivided, rows).logs, rows)
+
+
+def _as_if_complete(model: Model, is_missing: np.typing.NDArray[np.bool_], heights: Floats) -> Floats:
+    terms, n_probes = probing(model)
+    probes = simulate_cells(model.coding, terms, n_probes)
+
+    def knots_of(cells: Matrices) -> Matrix:
+        found = np.sort(_heights(model.coding, terms, cells.reshape(-1, probes.shape[1])).reshape(-1, n_probes))
+        return np.asarray(np.median(found.reshape(len(found), -1, PROBES_A_KNOT), axis=2))
+
+    firsts, which = distinct_patterns(is_missing)
+    piece = 1 + PIECE_CELLS // probes.size
+    pieces = [is_missing[firsts[start : start + piece], None] for start in range(0, len(firsts), piece)]
+    knots = np.concatenate(work.map(lambda patterns: knots_of(np.where(patterns, np.nan, probes)), pieces))
+    targets, below = knots_of(probes[None])[0], np.zeros(len(heights), np.int64)
+    for knot in knots.T[1:-1]:
+        below += heights >= knot[which]
+    low, high = knots[which, below], knots[which, below + 1]
+    inside = heights.clip(low, high)
+    share = (inside - low) / np.maximum(high - low, 1e-300)
+    return np.asarray(targets[below] + share * (targets[below + 1] - targets[below]) + (heights - inside))
