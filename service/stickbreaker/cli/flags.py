@@ -12,12 +12,19 @@ from stickbreaker.cli.outputs import extensions_of
 from stickbreaker.cli.parser import Parser
 from stickbreaker.core.errors import InputError
 from stickbreaker.formats import json_in
-from stickbreaker.formats.options import Shape, option, shapes
+from stickbreaker.formats.options import Shape, add_pairs, option, shapes
 from stickbreaker.formats.tables import File
 from stickbreaker.jobs.job import Call, Job, described
 from stickbreaker.limits import NO_LIMITS
 
-_METAVARS = {"boolean": "true|false", "integer": "N", "number": "X", "string": "TEXT", "binary": "FILE"}
+_METAVARS = {
+    "boolean": "true|false",
+    "integer": "N",
+    "number": "X",
+    "string": "TEXT",
+    "binary": "FILE",
+    "pairs": "NAME=VALUE",
+}
 
 
 def parser_of(job: Job[Any, Any]) -> Parser:
@@ -46,7 +53,8 @@ def parser_of(job: Job[Any, Any]) -> Parser:
     request: type[BaseModel] = job.request
     groups = parser.add_argument_group("fields"), parser.add_argument_group("fields that go with a table")
     for name, shape in (shapes(request) | of_table).items():
-        how: dict[str, Any] = {"nargs": "+", "action": "extend"} if shape.repeats else {}
+        is_several = shape.repeats or shape.kind == "pairs"
+        how: dict[str, Any] = {"nargs": "+", "action": "extend"} if is_several else {}
         groups[name not in job.request.names].add_argument(
             f"--{name.replace('_', '-')}",
             metavar=_METAVARS.get(shape.kind, "VALUE"),
@@ -90,6 +98,11 @@ def _json(field: str, text: bytes) -> Any:
 
 
 def _value(name: str, words: str | list[str], shape: Shape) -> Any:
+    if shape.kind == "pairs":
+        pairs: dict[str, Any] = {}
+        for word in words:
+            add_pairs(name, _read(word) if word.endswith(".json") else os.fsencode(word), pairs)
+        return pairs
     if isinstance(words, list):
         if len(words) == 1 and words[0].startswith("[") and shape.kind != "string":
             return _json(name, os.fsencode(words[0]))

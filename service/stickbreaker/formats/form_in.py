@@ -9,7 +9,7 @@ from python_multipart.multipart import parse_options_header
 
 from stickbreaker.core.errors import InputError
 from stickbreaker.formats.json_in import UnreadableError
-from stickbreaker.formats.options import option, shapes
+from stickbreaker.formats.options import add_pairs, option, shapes
 from stickbreaker.formats.tables import File
 
 MOST_FIELDS = 2000
@@ -52,6 +52,9 @@ def parse(body: bytes, content_type: str, form: type[BaseModel]) -> dict[str, An
     for name, part in _parts(body, content_type):
         repeats, kind, _ = shapes(form).get(name, (False, "string", ""))
         if kind != "binary" and not part.content.strip(b"\r\n" if name == "separator" else None):
+            continue
+        if kind == "pairs":
+            add_pairs(name, part.content, document.setdefault(name, {}))
             continue
         value = part if kind == "binary" else option(name, part.content, kind)
         if repeats:

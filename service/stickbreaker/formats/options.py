@@ -1,5 +1,6 @@
 """Reading an option from text, as a form or a command line gives it, by what its schema says it is."""
 
+import re
 from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
@@ -8,14 +9,23 @@ from pydantic import BaseModel
 from pydantic_core import from_json
 
 from stickbreaker.core.errors import InputError
+from stickbreaker.formats.json_in import pointer_step
 
 
 class Shape(NamedTuple):
-    """`kind` is the JSON type of one value; or `binary` for a file, and `any` for a number or a string."""
+    """`kind` is the JSON type of one value; or `binary` for a file, `any` for a number or a string, and
+    `pairs` for an object from names to words.
+    """
 
     repeats: bool
     kind: str
     description: str
+
+
+def _kind_of(schema: dict[str, Any]) -> str:
+    if isinstance(schema.get("additionalProperties"), dict):
+        return "pairs"
+    return "binary" if schema.get("format") == "binary" else str(schema.get("type", "object"))
 
 
 @cache
@@ -31,9 +41,7 @@ def shapes(model: type[BaseModel]) -> dict[str, Shape]:
     def shape_of(schema: dict[str, Any]) -> Shape:
         given = options_of(schema)
         values = [value for each in given for value in options_of(each.get("items", each))]
-        kinds = {
-            "binary" if each.get("format") == "binary" else each.get("type", "object") for each in values
-        }
+        kinds = set(map(_kind_of, values))
         description = schema.get("description") or given[0].get("description", "")
         return Shape("items" in given[0], kinds.pop() if len(kinds) == 1 else "any", description)
 
@@ -48,3 +56,15 @@ def option(name: str, raw: bytes, kind: str) -> Any:
         return raw.decode()
     except UnicodeDecodeError:
         raise InputError(name[:80], "Send this field as UTF-8.") from None
+
+
+def add_pairs(name: str, raw: bytes, pairs: dict[str, Any]) -> None:
+    """Add a JSON object, or one `key=word` or `key:word`. Only the key may hold those signs itself."""
+    found = option(name, raw, "object")
+    if not isinstance(found, dict):
+        if not (pair := re.fullmatch(r"(?s)(.+)[=:]\s*(\w+)\s*", option(name, raw, "string"))):
+            raise InputError(name, "Write `name=value` once for each name, or one JSON object.")
+        found = {pair[1].strip(): pair[2]}
+    for key, word in found.items():
+        if pairs.setdefault(key, word) != word:
+            raise InputError(f"{name}/{pointer_step(key)}", "This is given twice. Keep one.")

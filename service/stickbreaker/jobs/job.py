@@ -3,16 +3,19 @@
 import inspect
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from stickbreaker.formats import replies
 from stickbreaker.formats.replies import ARROW, CSV, EVENTS, JSON, NDJSON, PICTURES, SVG, Part
 from stickbreaker.formats.tables.text import charset_of
-from stickbreaker.jobs.tables import FileForm, RowAnswer, Upload, answer_table
+from stickbreaker.jobs.tables import FileForm, Upload
 from stickbreaker.limits import Limits
 from stickbreaker.plots import canvas
 from stickbreaker.schemas.requests import Request, validate
 from stickbreaker.schemas.results import Reply
+
+if TYPE_CHECKING:
+    from stickbreaker.formats.tables.writing import AnswerTable
 
 Asked = TypeVar("Asked", bound=Request)
 Answered = TypeVar("Answered", bound=Reply)
@@ -32,7 +35,7 @@ class TableJob:
 class Job(Generic[Asked, Answered]):
     """`run` is a pure function of its request. With `has_progress` it calls `work.report`.
 
-    `per_row` gives what the answer says of each row of the data, if it does.
+    `per_row` gives the caller's rows with what the answer says of each, if it does.
     """
 
     path: str
@@ -41,7 +44,7 @@ class Job(Generic[Asked, Answered]):
     reply: type[Answered]
     run: Callable[[Asked], Answered]
     has_progress: bool = False
-    per_row: Callable[[Asked, Answered], RowAnswer] | None = None
+    per_row: Callable[[Asked, Answered], "AnswerTable"] | None = None
     table: TableJob | None = field(default=None, init=False)
 
     @property
@@ -78,7 +81,7 @@ def job(
     reply: type[Answered],
     *,
     has_progress: bool = False,
-    per_row: Callable[[Asked, Answered], RowAnswer] | None = None,
+    per_row: Callable[[Asked, Answered], "AnswerTable"] | None = None,
 ) -> Callable[[Callable[[Asked], Answered]], Job[Asked, Answered]]:
     """Declare a function as a job. Its name is the operation's, and its docstring the description."""
     return lambda run: Job(path, tag, request, reply, run, has_progress, per_row)
@@ -108,8 +111,7 @@ class Call:
     def table(self, reply: Reply) -> Any:
         """The caller's rows with the answer for each."""
         assert self.job.per_row
-        plain = self.upload.plain_reply if self.upload else reply
-        return answer_table(self.job.per_row(self.request, plain), self.upload)
+        return self.job.per_row(self.request, reply)
 
     def content_type(self, media_type: str) -> str:
         """CSV names its encoding, since clients assume Latin-1 otherwise."""

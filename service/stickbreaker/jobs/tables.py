@@ -1,14 +1,11 @@
 """What turns a form with a table into the request of the same job, and its answer into the table's."""
 
 from dataclasses import dataclass, field, fields
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-import numpy as np
 from pydantic import Field, PlainValidator, WithJsonSchema
 
-from stickbreaker.core.arrays import Flags, Matrix
 from stickbreaker.core.errors import InputError
-from stickbreaker.core.values import Values
 from stickbreaker.formats.tables import File, Frame, Options, Source
 from stickbreaker.limits import Limits
 from stickbreaker.schemas.fields import WHOLE, Name, whole
@@ -17,7 +14,6 @@ from stickbreaker.schemas.results import Reply, Result, warnings_of
 
 if TYPE_CHECKING:
     from stickbreaker.formats.tables.reader import Reader
-    from stickbreaker.formats.tables.writing import AnswerTable
 
 MOST_SKIPPED_ROWS = 1_000_000
 
@@ -68,8 +64,6 @@ class Upload:
     document: dict[str, Any]  # the form's fields as they were sent
     limits: Limits
     reader: "Reader" = field(init=False)
-    plain_reply: Reply = field(init=False)  # the job's own, which knows nothing of blank rows
-    _for_blank_rows: dict[str, float] = field(default_factory=dict)
 
     def read(self, *wanted: str | None) -> "Reader":
         """Open the table. `wanted` has the column names that the caller gave."""
@@ -79,11 +73,6 @@ class Upload:
         self.reader = Reader(self.form.file, options, wanted, self.limits)
         return self.reader
 
-    def answer_blank_rows(self, **values: float) -> None:
-        """Name the reply's fields that have an entry for each row, with what a blank row gets in each."""
-        self._for_blank_rows = values
-        self.reader.report_blank_rows()
-
     def request(self, model: type[Model], /, **data: Any) -> Model:
         """The job's request: the form's options, with the table's data."""
         given = self.document | ({"seed": self.form.seed} if hasattr(self.form, "seed") else {})
@@ -91,38 +80,7 @@ class Upload:
         return validate(model, options | data, self.limits)
 
     def with_source(self, reply: Reply, file_reply: type[Reply]) -> Reply:
-        self.plain_reply, answer, source = reply, reply.fields(), self.reader.source
+        answer, source = reply.fields(), self.reader.source
         if "warnings" in answer:
             answer["warnings"] = warnings_of(self.reader.caveats) + answer["warnings"]
-        for name, value in self._for_blank_rows.items():
-            answer[name] = _among_blanks(answer[name], self.reader.is_blank, value)
         return file_reply(**answer, source=source).drawn_by(reply.picture, source.columns)  # type: ignore[call-arg]
-
-
-def _among_blanks(values: Values, is_blank: Flags, for_blank: Any) -> Values:
-    if not is_blank.any():
-        return values
-    spread = np.full((len(is_blank), *values.shape[1:]), for_blank, values.dtype)
-    spread[~is_blank] = values
-    return spread
-
-
-class RowAnswer(NamedTuple):
-    """The data that a job was given, its columns' names, and what the answer adds to each row."""
-
-    data: Matrix
-    names: list[str] | None
-    added: dict[str, Values]
-
-
-def answer_table(answer: RowAnswer, upload: Upload | None) -> "AnswerTable":
-    """A blank row gets the label -1, and empty cells beside it."""
-    from stickbreaker.formats.tables.writing import AnswerTable
-
-    if upload is None:
-        return AnswerTable.of_matrix(answer.data, answer.names, answer.added)
-    added = {
-        name: _among_blanks(values, upload.reader.is_blank, {"i": -1, "f": np.nan}.get(values.dtype.kind, ""))
-        for name, values in answer.added.items()
-    }
-    return AnswerTable.of_file(upload.reader, added)

@@ -26,18 +26,22 @@ def array_field(job: Job[Any, Any]) -> str | None:
 
 
 def call_of(job: Job[Any, Any], data: Any, fields: dict[str, Any]) -> Call:
-    if job.table and data is None and _is_table(fields.get("data")):
-        data = fields.pop("data")
+    for field in ("data", "rows") if "rows" in job.request.names else ("data",):
+        if job.table and data is None and (_is_table(fields.get(field)) or _is_objects(fields.get(field))):
+            data = fields.pop(field)
     document = {name: _plain(value, name) for name, value in fields.items()}
     if _is_table(data):
         table = File(Path(data).name, Path(data).read_bytes()) if isinstance(data, str | PathLike) else data
         return job.call_on_table(document | {"file": table}, NO_LIMITS)
     if data is not None:
-        if (name := array_field(job)) is None:
+        is_rows = "rows" in job.request.names and _is_objects(data)
+        if (name := "rows" if is_rows else array_field(job)) is None:
             raise InputError("", "Give a data frame or a path here, or else keywords alone.")
         if document.get(name) is not None:
             raise InputError(name, "This was also given by position. Give it once.")
-        document[name] = _plain(data, name)
+        document[name] = (
+            list(data) if is_rows else _plain(data, name)
+        )  # rows are converted a column at a time
     return job.call(document, NO_LIMITS)
 
 
@@ -46,6 +50,10 @@ def _is_table(value: Any) -> bool:
     kind = type(value)
     is_column = hasattr(kind, "__array__") and not hasattr(kind, "columns")
     return isinstance(value, str | PathLike) or (hasattr(kind, "__arrow_c_stream__") and not is_column)
+
+
+def _is_objects(value: Any) -> bool:
+    return isinstance(value, list | tuple) and len(value) > 0 and isinstance(value[0], Mapping)
 
 
 def _plain(value: Any, path: str, depth: int = 0, *, is_item: bool = False) -> Any:

@@ -77,7 +77,7 @@ def positional(name: str, annotation: str, default: Any = Parameter.empty) -> Pa
 
 
 def signature_of(job: Job[Any, Any]) -> Signature:
-    first = [positional("table", "Table | ArrayLike | None", None)] if job.table else []
+    first = [positional("table", "Table | ArrayLike | Sequence[Any] | None", None)] if job.table else []
     return Signature(
         [*first, *(keyword for keyword, _ in _all_keywords(job).values())], return_annotation=job.reply
     )
@@ -87,6 +87,7 @@ def docstring_of(job: Job[Any, Any]) -> str:
     lines = [f"{name}: {text}" for name, (_, text) in _all_keywords(job).items() if text]
     if job.table:
         array = f" An array stands for `{name}`." if (name := array_field(job)) else ""
+        array += " A list of dicts stands for `rows`." * ("rows" in job.request.names)
         lines.insert(0, f"table: A data frame, or a file's path.{array}")
     listed = "\n".join(
         textwrap.fill(line, 100, initial_indent="    ", subsequent_indent="        ") for line in lines

@@ -1,29 +1,45 @@
 """A mixture's data and its saved model, on the wire."""
 
 from contextlib import suppress
+from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import numpy as np
 import orjson
-from pydantic import AfterValidator, ConfigDict, Field, PlainValidator, ValidationInfo, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    ValidationInfo,
+    model_validator,
+)
 from typing_extensions import TypeAliasType
 
 from stickbreaker.core import work
 from stickbreaker.core.arrays import Matrix
-from stickbreaker.core.errors import InputError
+from stickbreaker.core.errors import InputError, OverLimitError
 from stickbreaker.core.lazy import lazy
 from stickbreaker.core.mixture.model import storage
 from stickbreaker.core.mixture.model.fitted import Model
 from stickbreaker.formats import json_in
 from stickbreaker.formats.json_out import dumps
+from stickbreaker.formats.tables import Options
+from stickbreaker.formats.tables.coding import DeclaredType
+from stickbreaker.formats.tables.room import Room
+from stickbreaker.formats.tables.spelling import listed
 from stickbreaker.limits import MIB, Limits
 from stickbreaker.schemas.arrays import to_numbers, to_rows
 from stickbreaker.schemas.fields import (
     Name,
 )
 from stickbreaker.schemas.requests import Request, limited, limits_of, validate
+
+if TYPE_CHECKING:
+    from stickbreaker.formats.tables.reader import Reader
 
 NAMES_BYTES, CONTENT_BYTES = MIB, 7 * MIB - 100  # so that a model is at most 8 MiB
 
@@ -38,6 +54,8 @@ def _to_table(items: Any, info: ValidationInfo) -> Matrix:
         return table
     if not isinstance(items, list) or not items:
         raise InputError("", "Give a list of numbers, or a list of rows of numbers.")
+    if isinstance(items[0], dict):
+        raise InputError("0", "This is an object. Send a list of objects as `rows`, in place of `data`.")
 
     def convert(cells: list[Any]) -> Matrix:
         return to_rows(cells, limits_of(info)) if isinstance(items[0], list) else to_numbers(cells)[:, None]
@@ -54,7 +72,30 @@ def _zero_for_null(item: Any) -> Any:
     return 0.0 if item is None else item
 
 
-def _distinct_and_short(names: list[str]) -> list[str]:
+def _to_reader(items: Any, info: ValidationInfo, *, keeps_blank_rows: bool) -> "Reader":
+    """A list of objects is read as a file is, and a file's form gives its reader in the list's place."""
+    from stickbreaker.formats.tables.reader import Reader  # Arrow is slow to import
+    from stickbreaker.formats.tables.records import read_records
+
+    if isinstance(items, Reader):
+        return items
+    table = read_records(items, limits_of(info))
+    table.keeps_blank_rows = keeps_blank_rows
+    if not len(table):
+        raise InputError("", f"No row has a value in {listed(table.names)}.")
+    try:
+        return Reader(table, Options(), [], limits_of(info))
+    except InputError as error:  # its path starts from the request
+        raise InputError(error.field.removeprefix("rows/"), error.advice) from None
+
+
+def _few_enough(types: Any, info: ValidationInfo) -> Any:
+    if isinstance(types, dict) and len(types) > (most := Room(limits_of(info)).most_columns):
+        raise OverLimitError("", f"No table has so many columns. Give at most {most:,}.")
+    return types
+
+
+def distinct_and_short(names: list[str]) -> list[str]:
     last = {name: number for number, name in enumerate(names)}
     for number, name in enumerate(names):
         if last[name] != number:
@@ -71,11 +112,24 @@ DataTable = TypeAliasType(
         Field(description="Numbers, or rows of one length. Null is a missing cell."),
     ],
 )
-Table = Annotated[
+Data = Annotated[
     Matrix, PlainValidator(_to_table, json_schema_input_type=DataTable), limited("max_observations")
 ]
+_OBJECTS = list[dict[str, Any]]
+# Each is a `Reader` once it is valid. A row with no value is left out of a fit, but can be asked about.
+RowsToFit = Annotated[
+    Any,
+    PlainValidator(partial(_to_reader, keeps_blank_rows=False), json_schema_input_type=_OBJECTS),
+    limited("max_observations"),
+]
+RowsToScore = Annotated[
+    Any,
+    PlainValidator(partial(_to_reader, keeps_blank_rows=True), json_schema_input_type=_OBJECTS),
+    limited("max_observations"),
+]
+Types = Annotated[dict[Name, DeclaredType], BeforeValidator(_few_enough)]
 Columns = Annotated[
-    list[Name], Field(fail_fast=True), AfterValidator(_distinct_and_short), limited("max_columns")
+    list[Name], Field(fail_fast=True), AfterValidator(distinct_and_short), limited("max_columns")
 ]
 
 
@@ -85,7 +139,7 @@ class MixtureModel(Request):
     model_config = ConfigDict(frozen=True)
 
     format: int = Field(description="Every release reads the formats of all earlier ones.")
-    columns: Annotated[list[str], Field(fail_fast=True), AfterValidator(_distinct_and_short)] | None = Field(
+    columns: Annotated[list[str], Field(fail_fast=True), AfterValidator(distinct_and_short)] | None = Field(
         default=None, description="The columns' names, if the fit had them."
     )
     content: str = Field(max_length=CONTENT_BYTES, description="Opaque.")
@@ -141,6 +195,12 @@ class MixtureModel(Request):
         return f"<MixtureModel of {self.fitted.n_clusters} clusters in {self.fitted.n_columns} columns>"
 
     __str__ = __repr__
+
+
+def check_one_source(request: Request) -> None:
+    request.at_most_one("data", "rows")
+    if all(getattr(request, name) is None for name in ("data", "rows")):
+        raise InputError("data", "Give `rows`, a list of objects, or `data`, a list of rows of numbers.")
 
 
 def check_names(columns: list[str] | None, n_columns: int) -> None:

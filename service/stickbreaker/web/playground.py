@@ -43,7 +43,11 @@ def list_columns(request: _Columns) -> ColumnsReply:
 @list_columns.from_table(FileForm, ColumnsFileReply)
 def read_columns(form: FileForm, upload: Upload) -> _Columns:
     """List a file's columns, so that the page needs no reader of its own."""
-    return _Columns(columns=upload.read().overview())
+    from stickbreaker.jobs.mixture.choosing import by_default  # Arrow is slow to import
+
+    reader = upload.read()
+    fitted = {choice.column.name for choice in by_default(reader, {})}
+    return _Columns(columns=[each | {"is_fitted": each["name"] in fitted} for each in reader.overview()])
 
 
 def add_playground(app: FastAPI) -> None:

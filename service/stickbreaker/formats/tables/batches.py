@@ -13,6 +13,8 @@ from stickbreaker.formats.tables.room import WIDEST_CELL, Room
 from stickbreaker.formats.tables.source import Dialect, Frame
 from stickbreaker.formats.tables.table import Table
 
+_ONE_TYPE = "Give each column one type: make a mixed one text, with `astype(str)`, or put None for its words."
+
 
 @contextmanager
 def refusing_damage(form: str, *errors: type[BaseException]) -> Iterator[None]:
@@ -35,7 +37,7 @@ def read_frame(frame: Frame, room: Room) -> Table:
         else:
             table = pa.RecordBatchReader.from_stream(frame).read_all()
     except (pa.ArrowException, ValueError, TypeError, OverflowError) as error:
-        raise InputError("file", f"This table has no Arrow form: {error}") from None
+        raise InputError("file", f"This table has no Arrow form: {error}. {_ONE_TYPE}") from None
     return gather(table.schema, table.to_batches(), room)
 
 

@@ -1,7 +1,7 @@
-"""Columns from formats in which each cell has a type of its own: workbooks and JSON Lines."""
+"""Columns from formats in which each cell has a type of its own: workbooks, JSON Lines and `rows`."""
 
 import datetime
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -13,7 +13,7 @@ from stickbreaker.core.arrays import Floats
 from stickbreaker.formats.tables.cells import Cells, spelled
 
 
-def typed_columns(columns: Sequence[Sequence[Any]]) -> tuple[list[Cells], dict[int, Floats]]:
+def typed_columns(columns: Iterable[Sequence[Any]]) -> tuple[list[Cells], dict[int, Floats]]:
     """A column of several types becomes text. Its numbers are also kept, so no decimal mark touches them."""
     cells, known_numbers = [], {}
     for place, values in enumerate(columns):

@@ -82,7 +82,7 @@ def _cast(text: Cells, mark: str) -> Floats | None:
 def _booleans(column: Column, text: Cells) -> Floats:
     is_true, is_false = among(text, (*TRUE, "1")), among(text, (*FALSE, "0"))
     if (is_bad := ~(is_true | is_false | among(text, NO_NUMBER)) & flags(text.is_valid())).any():
-        raise column.fault(is_bad, "is neither true nor false. Mend it, or list it in `missing`.")
+        raise column.fault(is_bad, f"is neither true nor false. {column.table.remedy}")
     return np.where(is_true | is_false, is_true, np.nan)
 
 
@@ -101,7 +101,8 @@ def _without_unit(column: Column, text: Cells) -> Cells:
 
 
 def _not_a_number(column: Column, is_bad: Flags) -> InputError:
-    advice = "is not a finite number in this file's style. Mend it, or list it in `missing`."
+    style = "" if column.table.is_from_rows else " in this file's style"
+    advice = f"is not a finite number{style}. {column.table.remedy}"
     if is_bad[0] and column.table.dialect.skip_rows is not None:
         line = (column.table.first_line or 1) + int(column.table.rows[0])
         advice += f" If line {line} is the header, set skip_rows to {line - 1}."
@@ -144,9 +145,8 @@ def _settled_mark(column: Column, text: Cells) -> str:
         is_open = table.dialect.separator not in (",", None)
         is_doubtful = is_two_way & (is_open and matches(text, "^[0-9]{1,3}$").any())
     if is_doubtful.any():
-        advice = (
-            "is ambiguous: its mark could be a decimal one or group thousands. Set decimal to point or comma."
-        )
+        remedy = "Send it as a number." if table.is_from_rows else "Set decimal to point or comma."
+        advice = f"is ambiguous: its mark could be a decimal one or group thousands. {remedy}"
         raise column.fault(is_doubtful, advice)
     if shown or is_two_way.any():
         table.mark = shown[0] if shown else "."

@@ -8,14 +8,18 @@ import numpy as np
 import pyarrow.compute as pc
 
 from stickbreaker.core.arrays import Flags, Floats, Ints
-from stickbreaker.core.errors import Caveat, InputError, OverLimitError
+from stickbreaker.core.errors import Caveat, InputError
+from stickbreaker.core.lazy import lazy
+from stickbreaker.core.mixture.columns.table import Level
 from stickbreaker.formats.tables import spelling
+from stickbreaker.formats.tables.categories import category, category_like
 from stickbreaker.formats.tables.cells import flags, is_text
+from stickbreaker.formats.tables.coding import Coded
 from stickbreaker.formats.tables.numbers import decimal_mark, numbers
 from stickbreaker.formats.tables.opening import open_table
 from stickbreaker.formats.tables.source import File, Frame, IgnoredColumn, Options, Source
 from stickbreaker.formats.tables.spelling import USUAL_NAMES, key_of, last_word, listed, quoted
-from stickbreaker.formats.tables.table import Column
+from stickbreaker.formats.tables.table import Column, Table
 from stickbreaker.formats.tables.totals import check_totals
 from stickbreaker.limits import Limits
 
@@ -27,18 +31,19 @@ class Reader:
     """
 
     def __init__(
-        self, source: File | Frame, options: Options, wanted: Iterable[str | None], limits: Limits
+        self, source: File | Frame | Table, options: Options, wanted: Iterable[str | None], limits: Limits
     ) -> None:
         names = [name for name in wanted if name]
-        self.table = open_table(source, options, names, limits)
+        self.table = source if isinstance(source, Table) else open_table(source, options, names, limits)
         self.options = options
         self.caveats = check_totals(self.table)
         self.columns = [Column(self.table, place) for place in range(len(self.table.cells))]
-        self._limits = limits
-        self._named = {column.place for name in names for column in self._matching(name)}
+        self.limits = limits
+        self._named = {column.place for name in names for column in self.matching(name)}
         self._is_header_certain = options.header is not None or not all(map(spelling.is_whole, names))
         self._read: list[int] = []
-        self._reasons: dict[int, str] = dict.fromkeys(self.table.indexes, "index")
+        self.reasons: dict[int, str] = dict.fromkeys(self.table.indexes, "index")  # for leaving one out
+        self.categories: set[str] = set()  # the names of those that were read as categories
         self._n_used, self._n_skipped = len(self.table), 0
 
     @property
@@ -56,7 +61,7 @@ class Reader:
         if dialect.separator or self.table.mark:
             dialect = replace(dialect, decimal="comma" if decimal_mark(self.table) == "," else "point")
         ignored = [
-            IgnoredColumn(column.name, self._reasons.get(column.place, "not chosen"))
+            IgnoredColumn(column.name, self.reasons.get(column.place, "not chosen"))
             for column in self.columns
             if column.place not in self._read and (column.is_named or column.kind != "empty")
         ]
@@ -86,9 +91,9 @@ class Reader:
 
     def labels(self, field: str, name: str | None) -> tuple[Ints, Any]:
         """Each row's place in an Arrow array of the distinct labels, or -1 if it is missing."""
-        found = self._candidates() if name is None else [self._find(field, name)]
-        column = self._take(field, self._only(field, found, "that is not used yet"))
-        codes, distinct = column.labels(self._limits.max_string_bytes)
+        found = self._candidates() if name is None else [self.find(field, name)]
+        column = self.take(field, self._only(field, found, "that is not used yet"))
+        codes, distinct = column.labels(self.limits.max_string_bytes)
         self._doubt_header(column, distinct)
         return codes, distinct
 
@@ -96,29 +101,19 @@ class Reader:
         """Whether a column that the caller did not name is left, other than row numbers."""
         return any(not column.is_row_number for column in self._candidates())
 
-    def matrix(self, field: str, names: list[str] | None) -> Floats:
-        """The named columns, or every column of numbers, with NaN for a missing cell."""
-        columns = [self._find(field, name) for name in names] if names else self._measured()
-        if not columns:
-            raise InputError(field, f"No column holds numbers. {self._listing()}")
-        if not names and (
-            empty := [each.name for each in self.columns if each.is_named and each.kind == "empty"]
-        ):
-            self.caveats.append(
-                Caveat("empty_column", f"Left out, since no row has a value: {listed(empty)}.")
-            )
-        if len(columns) > (most := self._limits.max_columns):
-            raise OverLimitError(
-                field, f"This is over the limit `max_columns`. Use at most {most:,} columns."
-            )
-        matrix = np.empty((len(self.table), len(columns)))
-        for place, column in enumerate(columns):
-            matrix[:, place] = numbers(self._take(field, column))
-        return matrix
+    def category(self, column: Column, like: tuple[Level, ...] | None = None) -> Coded:
+        """A column that was taken, as a category. `like` has the levels that a model knows."""
+        self.categories.add(column.name)
+        if like is not None:
+            return category_like(column, like, self.limits.max_string_bytes)
+        coded = category(column, self.limits.max_string_bytes)
+        if column.name in coded.levels and self._is_header_in_doubt(column):
+            raise self._header_or_data(column)
+        return coded
 
     def overview(self) -> list[dict[str, Any]]:
-        """Each column that has a value, its kind, and whether a mixture would take it by default."""
-        measured = {column.place for column in self._measured()}
+        """Each column that has a value, its kind, and whether it is among the columns of numbers."""
+        measured = {column.place for column in self._candidates("numbers") or self._candidates("booleans")}
         return [
             {"name": column.name, "kind": column.kind, "is_numeric": column.place in measured}
             for column in self._candidates()
@@ -152,28 +147,37 @@ class Reader:
         is_csv = table.dialect.separator is not None and is_text(table.cells[0].type)
         return flags(pc.equal(table.cells[0], "")).copy() if is_csv else table.is_blank.copy()
 
-    def _listing(self) -> str:
-        sheet = self.table.dialect.sheet
-        other = f" That is the sheet {quoted(sheet)}: set sheet to read another." if sheet else ""
-        return f"The columns are {listed(self.table.names)}.{other}"
+    def listing(self) -> str:
+        return f"The columns are {listed(self.table.names)}.{self.other_sheets()}"
 
-    def _matching(self, name: str) -> list[Column]:
-        """By exact name, or else in any case and spacing, or else by position from 1."""
-        for key in (str.strip, key_of):
-            wanted = key(name)
-            if found := [column for column in self.columns if key(column.name) == wanted]:
-                return found
+    def other_sheets(self) -> str:
+        sheet = self.table.dialect.sheet
+        return f" That is the sheet {quoted(sheet)}: set sheet to read another." if sheet else ""
+
+    def matching(self, name: str) -> list[Column]:
+        """By exact name, or else in any case and spacing, or else in a file by position from 1."""
+        if alike := self._by_key.get(key_of(name)):
+            return [column for column in alike if column.name == name.strip()] or alike
+        if self.table.is_from_rows:
+            return []
         return [column for column in self.columns if name.strip() == str(column.place + 1)]
 
-    def _find(self, field: str, name: str) -> Column:
-        found = self._matching(name)
+    @lazy
+    def _by_key(self) -> dict[str, list[Column]]:
+        by_key: dict[str, list[Column]] = {}
+        for column in self.columns:
+            by_key.setdefault(key_of(column.name), []).append(column)
+        return by_key
+
+    def find(self, field: str, name: str) -> Column:
+        found = self.matching(name)
         if len(found) > 1:
             raise InputError(field, f"{len(found)} columns are named {quoted(name)}. Rename all but one.")
         if not found:
-            raise InputError(field, f"No column is named {quoted(name)}. {self._listing()}")
+            raise InputError(field, f"No column is named {quoted(name)}. {self.listing()}")
         return found[0]
 
-    def _take(self, field: str, column: Column) -> Column:
+    def take(self, field: str, column: Column) -> Column:
         if column.place in self._read:
             raise InputError(field, f"The column {quoted(column.name)} is chosen twice.")
         self._read.append(column.place)
@@ -184,28 +188,25 @@ class Reader:
         taken, fitting = {*self._named, *self._read, *self.table.indexes}, []
         for column in (each for each in self.columns if each.place not in taken):
             if column.kind == "empty" or (kinds and column.kind not in kinds):
-                self._reasons[column.place] = column.kind
+                self.reasons[column.place] = column.kind
             elif column.is_row_number:
-                self._reasons[column.place] = "row numbers"
+                self.reasons[column.place] = "row numbers"
                 fitting.append(column)
             else:
                 fitting.append(column)
         plain = [column for column in fitting if not column.is_row_number]
         return plain or [column for column in fitting if column.is_named or not self.has_header]
 
-    def _measured(self) -> list[Column]:
-        return self._candidates("numbers") or self._candidates("booleans")
-
     def _only(self, field: str, found: list[Column], sort: str) -> Column:
         if not found:
-            raise InputError(field, f"There is no column {sort}. {self._listing()}")
+            raise InputError(field, f"There is no column {sort}. {self.listing()}")
         if len(found) > 1:
             raise InputError(field, f"Set {field} to one of {listed(column.name for column in found)}.")
         return found[0]
 
     def _pick_numbers(self, field: str, name: str | None) -> Column:
         if name is not None:
-            return self._take(field, self._find(field, name))
+            return self.take(field, self.find(field, name))
         column = self._only(field, self._candidates("numbers", "booleans"), "of numbers")
         is_code = last_word(column.name) in spelling.CODE_WORDS and column.whole_numbers is not None
         if len(self.columns) > 1 and column.is_named and (is_code or column.is_row_number):
@@ -214,21 +215,29 @@ class Reader:
                 f"Only {quoted(column.name)} holds numbers, and they look like identifiers. "
                 f"Set {field} to one of {listed(self.table.names)}.",
             )
-        return self._take(field, column)
+        return self.take(field, column)
+
+    def _is_header_in_doubt(self, column: Column) -> bool:
+        """Where there is only text, nothing but the first line's own look can show that it is a header."""
+        if self._is_header_certain or not self.table.dialect.header or not column.is_named:
+            return False
+        return not any(each.kind in ("numbers", "booleans") for each in self.columns)
+
+    def _header_or_data(self, column: Column) -> InputError:
+        where = f"{self.table.place(-1)}, {quoted(column.name)},"
+        return InputError("header", f"{where} could be a header or data. Set header to true or false.")
 
     def _doubt_header(self, column: Column, distinct: Any) -> None:
-        """Where there is only text, nothing but the first line's own look can show that it is a header."""
-        table, name = self.table, column.name
-        if self._is_header_certain or not table.dialect.header or not column.is_named:
+        if not self._is_header_in_doubt(column):
             return
-        if any(each.kind in ("numbers", "booleans") for each in self.columns):
-            return
+        name = column.name
         has_digits, recurs = any(map(str.isdigit, name)), distinct.index(name).as_py() >= 0
         is_usual = not USUAL_NAMES.isdisjoint({last_word(name), last_word(name).removesuffix("s")})
         if is_usual and not has_digits and (name.lower() in USUAL_NAMES or not recurs):
             return
-        where = f"{table.place(-1)}, {quoted(name)},"
         if has_digits or recurs:
-            raise InputError("header", f"{where} could be a header or data. Set header to true or false.")
-        message = f"{where} was read as a header. If it is data, set header=false."
+            raise self._header_or_data(column)
+        message = (
+            f"{self.table.place(-1)}, {quoted(name)}, was read as a header. If it is data, set header=false."
+        )
         self.caveats.append(Caveat("header_assumed", message))

@@ -59,8 +59,9 @@ class IgnoredColumn:
     reason: Annotated[
         str,
         Field(
-            description="`not chosen`; or why it was not taken by default: `text`, `categories`, `dates`, "
-            "`booleans`, `empty`, `row numbers` or `index`."
+            description="`not chosen`; or why it was not taken by default: `empty`, `row numbers`, `index`, "
+            "`identifiers`, `emails`, `free text`, `durations` or `dates not in ISO 8601`; or where only "
+            "numbers are wanted, `text`, `categories`, `dates` or `booleans`."
         ),
     ]
 

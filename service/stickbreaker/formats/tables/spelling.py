@@ -17,6 +17,13 @@ TWO_WAY = f"^{SIGN}?[1-9][0-9]{{0,2}}[.,][0-9]{{3}}$"
 _DIGITS = f"(?:[0-9]+(?:,[0-9]{{2}})*(?:(?:[.,]|{SPACERS})[0-9]{{3}})*(?:[.,][0-9]*)?|[.,][0-9]+)"
 NUMBER_LIKE = f"^(?:{SIGN}|[(<>]|{UNIT}|{SPACERS})*{_DIGITS}(?:[eE][-+]?[0-9]+)?(?:[)]|{UNIT}|{SPACERS})*$"
 DATE = r"^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[-+]\d\d(?::?\d\d)?)?)?$"
+_MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[.]?"
+# Dates that are not ISO 8601, whose day and month cannot always be told apart, and times of day.
+OTHER_DATE = (
+    r"^(?:\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)|\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?:\d\d(?::\d\d(?:\.\d+)?)?"
+    rf"|\d\d?[-. ]+{_MONTH}[-, ]+\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}})(?:$|[T, ])"
+)
+PADDED = "^0[0-9]+$"  # a code such as 01234, which no number is written as
 LONGEST_NUMBER = 400
 
 ROW_NUMBER_NAME = r"unnamed: \d+|#|id|idx|index|no\.?|nr\.?|row.?(n[a-z]*|id)?|"
@@ -63,9 +70,13 @@ def key_of(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
+def words_of(name: str) -> list[str]:
+    """`error` and `type`, for `error_type` and for `errorType`."""
+    return re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
 def last_word(name: str) -> str:
-    """`type` for `error_type` and for `errorType`."""
-    return ["", *re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower())][-1]
+    return ["", *words_of(name)][-1]
 
 
 def alike(names: Iterable[str]) -> list[str]:

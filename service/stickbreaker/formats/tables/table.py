@@ -14,6 +14,7 @@ from stickbreaker.core import work
 from stickbreaker.core.arrays import Flags, Floats, Ints
 from stickbreaker.core.errors import InputError
 from stickbreaker.core.lazy import lazy
+from stickbreaker.formats.json_in import pointer_step
 from stickbreaker.formats.tables import spelling
 from stickbreaker.formats.tables.cells import (
     Cells,
@@ -51,6 +52,13 @@ class Table:
     first_cells: Sequence[str] = ()  # of the first rows of text, as evidence of the decimal mark
     preamble: str = ""  # a byte order mark and Excel's `sep=` line, to be written back
     mark: str | None = None  # the decimal mark, once the caller or a column has settled it
+    is_from_rows: bool = False  # whether it is a request's `rows`, and not a file or a frame
+    keeps_blank_rows: bool = False  # as rows whose cells are all missing
+
+    @property
+    def remedy(self) -> str:
+        """What to do about a cell that cannot be read."""
+        return "Mend it, or send null." if self.is_from_rows else "Mend it, or list it in `missing`."
 
     @lazy
     def names(self) -> list[str]:
@@ -59,6 +67,8 @@ class Table:
 
     @lazy
     def is_blank(self) -> Flags:
+        if self.keeps_blank_rows:
+            return np.zeros(len(self.cells[0]), bool)
         return blank_rows([each for place, each in enumerate(self.cells) if place not in self.indexes])
 
     @lazy
@@ -71,10 +81,24 @@ class Table:
 
     def place(self, position: int) -> str:
         """Such as `Line 7`, for a position among all the rows."""
+        if self.is_from_rows:
+            return f"`rows[{position}]`"
         return f"Row {position + 1}" if self.first_line is None else f"Line {self.first_line + position}"
 
     def place_of(self, row: int) -> str:
         return self.place(int(self.rows[row]))
+
+    def pointer(self, row: int, column: int | None = None) -> str:
+        """The path in the request of a row or of a cell. Within a file there is none."""
+        if not self.is_from_rows:
+            return self.field
+        key = "" if column is None or self.header is None else f"/{pointer_step(self.header[column])}"
+        return f"{self.field}/{self.rows[row]}{key}"
+
+    @property
+    def field(self) -> str:
+        """The request's field that held the table."""
+        return "rows" if self.is_from_rows else "file"
 
 
 def blank_rows(columns: list[Cells]) -> Flags:
@@ -91,7 +115,8 @@ def blank_rows(columns: list[Cells]) -> Flags:
     return is_blank
 
 
-def _spread(cells: Cells) -> Cells:
+def spread(cells: Cells) -> Cells:
+    """A sample of cells from first to last."""
     return cells.take(np.linspace(0, len(cells) - 1, min(len(cells), SAMPLED)).astype(np.int64))
 
 
@@ -138,8 +163,8 @@ class Column:
             return "numbers"
         if pa.types.is_date(values.type) or pa.types.is_timestamp(values.type):
             return "dates"
-        if len(sample := self._present(_spread(values))) < SAMPLED / 10:
-            sample = _spread(self._present(values))
+        if len(sample := self._present(spread(values))) < SAMPLED / 10:
+            sample = spread(self._present(values))
         if not len(sample):
             return "empty"
         if matches(sample, NUMBER_LIKE).mean() >= TELLING_SHARE:
@@ -184,8 +209,9 @@ class Column:
             codes, distinct = np.append(np.asarray(merged.indices, np.int64), -1)[codes], merged.dictionary
         return codes, distinct
 
-    def fault(self, is_bad: Flags, advice: str, field: str = "file") -> InputError:
+    def fault(self, is_bad: Flags, advice: str) -> InputError:
         """An error about the first of these cells."""
         row = int(is_bad.argmax())
         cell = quoted((as_text(self.values[row : row + 1])[0].as_py() or "").strip())
-        return InputError(field, f"{self.table.place_of(row)}, column {quoted(self.name)}: {cell} {advice}")
+        where = f"{self.table.place_of(row)}, column {quoted(self.name)}"
+        return InputError(self.table.pointer(row, self.place), f"{where}: {cell} {advice}")

@@ -26,7 +26,8 @@ def check_totals(table: Table) -> list[Caveat]:
             # Each on a copy of the table, so that none settles the decimal mark.
             likeness = {_likeness(Column(copy(table), place), row) for place in range(len(table.cells))}
             if "sum" in likeness:
-                raise InputError("file", f"{where} is a row of totals: it adds up the rows above. Remove it.")
+                advice = f"{where} is a row of totals: it adds up the rows above. Remove it."
+                raise InputError(table.pointer(row), advice)
             if word[1] or "mean" in likeness:
                 message = f"{where} was read as data. If it is a summary, remove it."
                 caveats.append(Caveat("possible_total", message))

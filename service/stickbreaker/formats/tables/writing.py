@@ -37,18 +37,16 @@ class AnswerTable:
     table: Table
     added: Mapping[str, NDArray[Any]]
     options: Options
-    used: Sequence[str] = ()
+    used: Sequence[str] = ()  # the columns that were read as numbers or dates
 
     @classmethod
     def of_file(cls, file: Reader, added: Mapping[str, NDArray[Any]]) -> "AnswerTable":
-        return cls(file.table, added, file.options, file.source.columns)
+        used = [name for name in file.source.columns if name not in file.categories]
+        return cls(file.table, added, file.options, used)
 
     @classmethod
-    def of_matrix(
-        cls, data: Floats, names: Sequence[str] | None, added: Mapping[str, NDArray[Any]]
-    ) -> "AnswerTable":
-        header = list(names or (f"x{number}" for number in range(1, data.shape[1] + 1)))
-        return cls(Table(header, [_cells(column) for column in data.T], Dialect()), added, Options())
+    def of_matrix(cls, data: Floats, names: list[str], added: Mapping[str, NDArray[Any]]) -> "AnswerTable":
+        return cls(Table(names, [_cells(column) for column in data.T], Dialect()), added, Options())
 
     def as_arrow(self) -> pa.Table:
         """Text is untouched. The numbers, booleans and dates of a CSV file have their types."""

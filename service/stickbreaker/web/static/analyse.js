@@ -50,9 +50,9 @@ export function fileView(section) {
     fields.column.replaceChildren(...options(job() === "novelty" ? textFirst : [...numeric, ...booleans]));
     fields.sample_column.replaceChildren(...options(textFirst));
     fields.count_column.replaceChildren(element("option", { value: "" }, "each row once"), ...options(numeric));
-    const box = ({ name }) =>
-      element("label", {}, element("input", { type: "checkbox", value: name, checked: true }), ` ${name}`);
-    fields.columns.querySelector("div").replaceChildren(...numeric.map(box));
+    const box = ({ name, is_fitted }) =>
+      element("label", {}, element("input", { type: "checkbox", value: name, checked: is_fitted }), ` ${name}`);
+    fields.columns.querySelector("div").replaceChildren(...columns.map(box));
   }
 
   async function readColumns(signal) {

@@ -1,0 +1,252 @@
+"""Fitting a mixture."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from stickbreaker.core.errors import InputError
+from stickbreaker.core.lazy import lazy
+from stickbreaker.core.mixture.columns.fixed_base import FixedBase
+from stickbreaker.core.mixture.fit import Mixture
+from stickbreaker.core.mixture.sampler.diagnostics import FEWEST_SWEEPS
+from stickbreaker.core.summary import Summary
+from stickbreaker.formats.tables.spelling import listed
+from stickbreaker.jobs.job import job
+from stickbreaker.jobs.mixture import from_data
+from stickbreaker.jobs.mixture.given import Given
+from stickbreaker.jobs.tables import FileForm, FileReply, Upload
+from stickbreaker.plots import mixture as plots
+from stickbreaker.schemas.arrays import Numbers, Rows, Weights
+from stickbreaker.schemas.fields import (
+    FRESH_SEED,
+    WHOLE,
+    Alpha,
+    Discount,
+    Level,
+    Long,
+    Name,
+    Seed,
+    check_alpha,
+    whole,
+)
+from stickbreaker.schemas.mixture import (
+    Columns,
+    Data,
+    MixtureModel,
+    RowsToFit,
+    Types,
+    check_names,
+    check_one_source,
+)
+from stickbreaker.schemas.requests import Request, example
+from stickbreaker.schemas.results import (
+    DataWarning,
+    FloatArray,
+    FloatMatrix,
+    IntArray,
+    Reply,
+    Result,
+    warnings_of,
+)
+
+if TYPE_CHECKING:
+    from stickbreaker.formats.tables.writing import AnswerTable
+
+MOST_CHAINS, MOST_SWEEPS, MOST_CLUSTERS = 64, 10**9, 250
+
+CovarianceType = Annotated[
+    Literal["auto", "full", "diagonal"],
+    Field(description="auto is full for up to 64 columns, given three rows for each; otherwise diagonal."),
+]
+Chains = Annotated[int, whole(ge=1, le=MOST_CHAINS, description="How many independent chains."), WHOLE]
+Sweeps = Annotated[int, whole(ge=FEWEST_SWEEPS, le=MOST_SWEEPS, description="Sweeps kept, per chain."), WHOLE]
+BurnIn = Annotated[int, whole(ge=0, le=MOST_SWEEPS, description="Sweeps discarded, per chain."), WHOLE]
+ClusterTarget = Annotated[
+    int,
+    whole(
+        ge=1, le=MOST_CLUSTERS, description="Report this many clusters. It changes labels, never the density."
+    ),
+    WHOLE,
+]
+
+
+class MixturePrior(Request):
+    """A Normal-inverse-Wishart base, in the data's own units."""
+
+    mean: Numbers
+    mean_precision: float = Field(ge=1e-30, le=1e12, description="How many rows `mean` is worth.")
+    df: float = Field(
+        ge=1e-6, le=1e9, description="Degrees of freedom: above the number of columns less one."
+    )
+    scale: Rows
+
+
+class MixtureOptions(Request):
+    types: Types | None = Field(
+        default=None,
+        description="Column name to number, integer, category, date or ignore. The rest are inferred. "
+        "In a form or a flag, also `name=type`, repeated.",
+    )
+    weights: Weights | None = Field(default=None, description="A relative weight for each row, 0 or more.")
+    weight_column: Name | None = Field(default=None, description="The column that holds the rows' weights.")
+    n_clusters: ClusterTarget | None = None
+    keep_samples: bool = Field(default=False, description="Whether to add the raw partitions and traces.")
+    alpha: Alpha | None = Field(default=None, description="Concentration; learned if omitted.")
+    discount: Discount = 0
+    covariance_type: CovarianceType = "auto"
+    prior: MixturePrior | None = Field(default=None, description="The base; learned if omitted.")
+    chains: Chains | None = None
+    sweeps: Sweeps | None = None
+    burn_in: BurnIn | None = None
+    level: Level = 0.95
+    seed: Seed = FRESH_SEED
+
+
+class MixtureFitRequest(MixtureOptions):
+    model_config = example({"data": [1.1, 0.8, 1.3, 0.9, 1.0, 7.9, 8.2, 8.1, 7.7, 8.3], "seed": 1})
+
+    rows: RowsToFit | None = Field(
+        default=None,
+        description="Objects whose cells are numbers, text, booleans or ISO 8601 dates, in place of `data`. "
+        "Null or an absent key is a missing cell.",
+    )
+    data: Data | None = None
+    columns: Columns | None = Field(
+        default=None, description="With `rows`, the keys to use. With `data`, names to keep in the model."
+    )
+
+    @model_validator(mode="after")
+    def _proper(self) -> Self:
+        check_one_source(self)
+        self.at_most_one("weights", "weight_column")
+        if self.data is not None:
+            check_names(self.columns, self.data.shape[1])
+            if self.weight_column is not None:
+                raise InputError(
+                    "weight_column", "This goes with `rows` or a file. With `data`, give `weights`."
+                )
+        if self.alpha is not None:
+            check_alpha(self.alpha, self.discount)
+        return self
+
+    @lazy
+    def given(self) -> Given:
+        if self.rows is None:
+            assert self.data is not None
+            return from_data.to_fit(self.data, self.columns, self.types or {}, self.weights)
+        from stickbreaker.jobs.mixture import choosing  # Arrow is slow to import
+
+        weights = self.weights if self.weight_column is None else self.weight_column
+        return choosing.to_fit(
+            self.rows, self.columns, self.types or {}, weights, is_numbers_only=self.prior is not None
+        )
+
+    @lazy
+    def mixture(self) -> Mixture:
+        given = self.given
+        others = [each.name for each in given.table.headings if each.type in ("category", "date")]
+        if self.prior and others:
+            advice = f"A prior covers only numbers, not the categories or dates in {listed(others)}."
+            raise InputError("prior", f"{advice} Leave those out, or remove the prior.")
+        with given.pointing_back():
+            return Mixture(
+                given.table,
+                weights=given.weights,
+                n_clusters=self.n_clusters,
+                keep_samples=self.keep_samples,
+                alpha=self.alpha,
+                discount=self.discount,
+                covariance_type=self.covariance_type,
+                base=FixedBase(**dict(self.prior)) if self.prior else None,
+                chains=self.chains,
+                sweeps=self.sweeps,
+                burn_in=self.burn_in,
+            )
+
+
+class Cluster(Result):
+    """The moments of all the components that make up one cluster, in the data's units."""
+
+    size: int = Field(description="The rows with this label.")
+    weight: float = Field(description="Its posterior share; the clusters' shares sum to 1.")
+    mean: FloatArray
+    covariance: FloatMatrix
+
+
+class ClusterCount(Result):
+    """The posterior of the number of occupied components. One cluster may take several."""
+
+    support: IntArray
+    probabilities: FloatArray
+
+
+class MixtureDiagnostics(Result):
+    """`r_hat` and `ess` are the worst over the log likelihood and the component count."""
+
+    chains: int
+    sweeps: int
+    r_hat: float
+    ess: float
+    ess_clusters: float | None = Field(description="For the component count alone; null if it is constant.")
+    converged: bool
+
+
+class MixtureFitReply(Reply):
+    seed: Long
+    labels: IntArray = Field(description="Each row's cluster. Clusters are numbered by falling size.")
+    label_probabilities: FloatArray = Field(description="The posterior probability of each row's label.")
+    clusters: list[Cluster]
+    cluster_count: ClusterCount
+    alpha_posterior: Summary
+    diagnostics: MixtureDiagnostics
+    model: MixtureModel
+    warnings: list[DataWarning]
+
+
+def _clustered(request: MixtureFitRequest, reply: MixtureFitReply) -> "AnswerTable":
+    used = ~request.given.is_blank
+    added = {"cluster": reply.labels[used], "cluster_probability": reply.label_probabilities[used]}
+    return request.given.with_answer(added)
+
+
+@job("/mixture/fit", "clustering", MixtureFitRequest, MixtureFitReply, has_progress=True, per_row=_clustered)
+def mixture_fit(request: MixtureFitRequest) -> MixtureFitReply:
+    """Cluster rows without being told how many clusters there are.
+
+    Fits a Dirichlet-process mixture of Gaussians by MCMC. Only `rows` or `data` is required, in any
+    units. Keep the reply's `model` to score new rows with /mixture/predict.
+    """
+    given = request.given
+    with given.pointing_back():
+        fit = request.mixture.fit(request.seed, request.level)
+    return MixtureFitReply(
+        seed=request.seed,
+        labels=given.among_blanks(fit.labels, -1),
+        label_probabilities=given.among_blanks(fit.label_probabilities, 0),
+        clusters=[Cluster(**vars(cluster)) for cluster in fit.clusters],
+        cluster_count=ClusterCount(**vars(fit.cluster_count)),
+        alpha_posterior=fit.alpha_posterior,
+        diagnostics=MixtureDiagnostics(**vars(fit.diagnostics)),
+        model=MixtureModel.of(fit.model, given.names),
+        warnings=warnings_of([*given.caveats, *fit.warnings]),
+    ).drawn_by(partial(plots.fitted, given.table, fit, request.level))
+
+
+class MixtureFitForm(MixtureOptions, FileForm):
+    columns: Columns | None = Field(default=None, description="All but identifiers and free text if omitted.")
+
+
+class MixtureFitFileReply(FileReply, MixtureFitReply):
+    pass
+
+
+@mixture_fit.from_table(MixtureFitForm, MixtureFitFileReply)
+def read_mixture_fit(form: MixtureFitForm, upload: Upload) -> MixtureFitRequest:
+    """Cluster the rows of a file.
+
+    By default, on every column but identifiers and free text. A row with missing cells is kept. A blank row
+    takes no part, and gets the label -1.
+    """
+    reader = upload.read(*form.columns or (), *form.types or (), form.weight_column)
+    return upload.request(MixtureFitRequest, rows=reader)
