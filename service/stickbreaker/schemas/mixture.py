@@ -116,21 +116,39 @@ Data = Annotated[
     Matrix, PlainValidator(_to_table, json_schema_input_type=DataTable), limited("max_observations")
 ]
 _OBJECTS = list[dict[str, Any]]
+_ROWS = Field(
+    description="Objects whose cells are numbers, text, booleans or ISO 8601 dates, in place of `data`. "
+    "Null or an absent key is a missing cell."
+)
 # Each is a `Reader` once it is valid. A row with no value is left out of a fit, but can be asked about.
 RowsToFit = Annotated[
     Any,
     PlainValidator(partial(_to_reader, keeps_blank_rows=False), json_schema_input_type=_OBJECTS),
     limited("max_observations"),
+    _ROWS,
 ]
 RowsToScore = Annotated[
     Any,
     PlainValidator(partial(_to_reader, keeps_blank_rows=True), json_schema_input_type=_OBJECTS),
     limited("max_observations"),
+    _ROWS,
 ]
 Types = Annotated[dict[Name, DeclaredType], BeforeValidator(_few_enough)]
 Columns = Annotated[
     list[Name], Field(fail_fast=True), AfterValidator(distinct_and_short), limited("max_columns")
 ]
+
+
+class WithRows(Request):
+    data: Data | None = Field(default=None, description="Numbers, or rows of them. Null is a missing cell.")
+    rows: RowsToScore | None = None
+
+    @model_validator(mode="after")
+    def _has_one(self) -> Self:
+        self.at_most_one("data", "rows")
+        if self.data is None and self.rows is None:
+            raise InputError("data", "Give `rows`, a list of objects, or `data`, a list of rows of numbers.")
+        return self
 
 
 class MixtureModel(Request):
@@ -195,12 +213,6 @@ class MixtureModel(Request):
         return f"<MixtureModel of {self.fitted.n_clusters} clusters in {self.fitted.n_columns} columns>"
 
     __str__ = __repr__
-
-
-def check_one_source(request: Request) -> None:
-    request.at_most_one("data", "rows")
-    if all(getattr(request, name) is None for name in ("data", "rows")):
-        raise InputError("data", "Give `rows`, a list of objects, or `data`, a list of rows of numbers.")
 
 
 def check_names(columns: list[str] | None, n_columns: int) -> None:

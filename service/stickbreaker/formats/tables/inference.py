@@ -15,6 +15,7 @@ NEARLY_ALL = 0.9  # with this share of distinct values, a column tells rows apar
 FEW_LEVELS = 5  # so few may all be distinct by chance, in a small table
 SENTENCE = r"^(?:\S+\s+){3}\S"
 EMAIL = r"^[^@\s]+@[^@\s]+\.[^@\s]+$"
+FRACTION = "[.,][0-9]*[1-9]0*(?:[eE]-[0-9]+)?$"
 OTHER_DATES = "dates not in ISO 8601"
 
 _ID_WORDS = frozenset({"id", "uid", "uuid", "guid", "key"})
@@ -22,7 +23,7 @@ _JOINED_ID = (
     "(?:account|client|cust|customer|employee|item|member|order|patient|product|session|store|user)id"
 )
 _CODE_WORDS = frozenset({"code", "fips", "isbn", "plz", "postal", "postcode", "sku", "zip", "zipcode"})
-_SERIAL_WORDS = frozenset({"no", "nr", "number", "phone", "serial", "ssn", "telephone"})
+_SERIAL = "(?:.* )?(?:no|nr|number)|phone|serial|ssn|telephone"
 _MEASURE_WORDS = frozenset({"by", "in", "of", "per"})  # as in `lines_of_code`
 
 
@@ -85,7 +86,8 @@ def _naming(column: Column) -> Literal["id", "code", "serial"] | None:
         return "code"
     if len(words) == 1 and words[0] in spelling.CODE_WORDS:
         return "id"
-    return "serial" if words[-1] in _SERIAL_WORDS else None
+    is_formula = column.name[-1].isdigit()  # such as NO2
+    return "serial" if re.fullmatch(_SERIAL, " ".join(words)) and not is_formula else None
 
 
 def _of_numbers(column: Column) -> Guess:
@@ -96,7 +98,7 @@ def _of_numbers(column: Column) -> Guess:
         return Guess("number")
     text = column.text(values)
     text = without(text, among(text, spelling.NO_NUMBER)).drop_null()
-    if not len(text) or matches(text, r"^[^.,]*[.,][0-9]*[1-9]0*(?:[eE]-[0-9]+)?$").any():
+    if not len(text) or matches(text, FRACTION).any():
         return Guess("number")
     is_code = is_padded or naming != "serial" or not matches(text, spelling.NUMBER_LIKE).all()
     is_distinct = _is_distinct(len(text.unique()), len(text), is_so_named=naming in ("id", "serial"))

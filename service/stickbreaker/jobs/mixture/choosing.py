@@ -13,12 +13,14 @@ from stickbreaker.formats.tables.dates import days
 from stickbreaker.formats.tables.inference import OTHER_DATES, guess, guess_among_numbers, is_plain_count
 from stickbreaker.formats.tables.numbers import numbers
 from stickbreaker.formats.tables.reader import Reader
-from stickbreaker.formats.tables.spelling import listed, quoted
+from stickbreaker.formats.tables.spelling import alike, listed, quoted
 from stickbreaker.formats.tables.table import Column
 from stickbreaker.jobs.mixture.given import Given
 from stickbreaker.jobs.mixture.weights import column_weights, listed_weights
 from stickbreaker.limits import check_limit
 from stickbreaker.schemas.mixture import distinct_and_short
+
+MOST_COMPARED_LEVELS = 1000  # among more, some look alike by chance
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ def to_fit(
     if not choices:
         raise InputError(reader.table.field, _nothing_to_fit(reader, is_numbers_only))
     table = _table(reader, choices, "columns" if names else reader.table.field)
+    reader.caveats += _similar_levels(table)
     reader.report_blank_rows()
     if isinstance(weights, str):
         return Given(table, reader, column_weights(reader, weights), reader.has_header)
@@ -119,6 +122,17 @@ def _report_left_out(reader: Reader) -> None:
     ):
         if names := [name for name, reason in left_out if reason == wanted]:
             reader.caveats.append(Caveat(code, f"Left out, since {why}: {listed(names)}."))
+
+
+def _similar_levels(table: Table) -> list[Caveat]:
+    found = [
+        f"in {quoted(heading.name)}, {listed(similar)}"
+        for heading in table.headings
+        if len(heading.levels) <= MOST_COMPARED_LEVELS
+        and (similar := alike(each for each in heading.levels if isinstance(each, str)))
+    ]
+    message = f"These levels are spelled almost alike, and were kept apart: {'; '.join(found[:5])}."
+    return [Caveat("similar_levels", message)] if found else []
 
 
 def _nothing_to_fit(reader: Reader, is_numbers_only: bool) -> str:

@@ -32,12 +32,11 @@ from stickbreaker.schemas.fields import (
 )
 from stickbreaker.schemas.mixture import (
     Columns,
-    Data,
     MixtureModel,
     RowsToFit,
     Types,
+    WithRows,
     check_names,
-    check_one_source,
 )
 from stickbreaker.schemas.requests import Request, example
 from stickbreaker.schemas.results import (
@@ -103,22 +102,16 @@ class MixtureOptions(Request):
     seed: Seed = FRESH_SEED
 
 
-class MixtureFitRequest(MixtureOptions):
+class MixtureFitRequest(MixtureOptions, WithRows):
     model_config = example({"data": [1.1, 0.8, 1.3, 0.9, 1.0, 7.9, 8.2, 8.1, 7.7, 8.3], "seed": 1})
 
-    rows: RowsToFit | None = Field(
-        default=None,
-        description="Objects whose cells are numbers, text, booleans or ISO 8601 dates, in place of `data`. "
-        "Null or an absent key is a missing cell.",
-    )
-    data: Data | None = None
+    rows: RowsToFit | None = None
     columns: Columns | None = Field(
         default=None, description="With `rows`, the keys to use. With `data`, names to keep in the model."
     )
 
     @model_validator(mode="after")
     def _proper(self) -> Self:
-        check_one_source(self)
         self.at_most_one("weights", "weight_column")
         if self.data is not None:
             check_names(self.columns, self.data.shape[1])

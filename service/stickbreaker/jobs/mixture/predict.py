@@ -23,10 +23,8 @@ from stickbreaker.schemas.fields import (
 )
 from stickbreaker.schemas.mixture import (
     Columns,
-    Data,
     MixtureModel,
-    RowsToScore,
-    check_one_source,
+    WithRows,
 )
 from stickbreaker.schemas.requests import Request, example
 from stickbreaker.schemas.results import (
@@ -53,15 +51,9 @@ class _WithModel(Request):
     model: MixtureModel
 
 
-class MixturePredictRequest(_WithModel):
+class MixturePredictRequest(WithRows, _WithModel):
     model_config = example({"model": {"format": 1, "content": EXAMPLE_CONTENT}, "data": [1.2, 8.0, 25]})
 
-    rows: RowsToScore | None = Field(
-        default=None,
-        description="Objects whose keys are the model's columns, in place of `data`. "
-        "Null or an absent key is a missing cell.",
-    )
-    data: Data | None = None
     columns: Columns | None = Field(
         default=None, description="The keys of `rows`, in the model's order, if their names differ."
     )
@@ -69,7 +61,6 @@ class MixturePredictRequest(_WithModel):
 
     @model_validator(mode="after")
     def _proper(self) -> Self:
-        check_one_source(self)
         if self.data is not None and self.columns is not None:
             raise InputError("columns", "This goes with `rows` or a file. `data` is matched by position.")
         return self

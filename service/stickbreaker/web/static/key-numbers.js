@@ -30,12 +30,14 @@ export const KEY_NUMBERS = {
       Interval: interval(each),
     })),
 
-  fit: ({ clusters, source }) =>
-    clusters.slice(0, 20).map((each, number) => ({
+  fit: ({ clusters, columns }) => {
+    const numbers = columns.filter(({ type }) => type === "number" || type === "integer").slice(0, 6);
+    return clusters.slice(0, 20).map((each, number) => ({
       Cluster: number,
       Rows: figure(each.size),
-      ...Object.fromEntries(source.columns.slice(0, 6).map((name, at) => [`Mean ${name}`, figure(each.mean[at])])),
-    })),
+      ...Object.fromEntries(numbers.map(({ name }, at) => [`Mean ${name}`, figure(each.mean[at])])),
+    }));
+  },
 
   predict: ({ tail_probability: tails, labels }) =>
     Array.from(tails.keys())
