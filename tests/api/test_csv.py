@@ -290,21 +290,23 @@ def test_no_text_breaks_the_reader(api, text):
         assert upload(api, path, text).status_code in (200, 422)
 
 
+def objects(names=("arm", "ms")):
+    return [dict(zip(names, row, strict=True)) for row in ROWS[1:]]
+
+
 @pytest.fixture(scope="module")
 def fit(api):
-    return api.job("/mixture/fit", data=VALUES, columns=["ms"], sweeps=20, seed=1)
+    return api.job("/mixture/fit", rows=objects(), sweeps=20, seed=1)
 
 
 @pytest.mark.parametrize("spelling", [each for each in SPELLINGS if each != "empty rows"])
 def test_each_spelling_gives_the_json_mixture(api, fit, spelling):
     reply = read(api, "/mixture/fit", SPELLINGS[spelling], sweeps=20, seed=1)
-    assert reply["model"].pop("columns")[0].lower() == "ms"
-    assert without_source(reply) == fit | {
-        "model": {name: fit["model"][name] for name in ("format", "content")}
-    }
+    names = ("ARM", "Ms") if spelling == "another case" else ("arm", "ms")
+    assert without_source(reply) == api.job("/mixture/fit", rows=objects(names), sweeps=20, seed=1)
     files = {"file": SPELLINGS[spelling].encode(), "model": json.dumps(fit)}
     scores = api.checked("/mixture/predict/csv", api.post("/mixture/predict/csv", files=files))
-    assert without_source(scores) == api.job("/mixture/predict", model=fit["model"], data=VALUES)
+    assert without_source(scores) == api.job("/mixture/predict", model=fit["model"], rows=objects())
 
 
 def test_empty_rows_keep_their_places_and_change_nothing_else(api, fit):
@@ -324,7 +326,7 @@ def test_empty_rows_keep_their_places_and_change_nothing_else(api, fit):
     assert scores["warnings"].pop(0)["code"] == "blank_rows"
     assert without_source(scores) == {
         name: among_blanks(values, blanks.get(name, 0))
-        for name, values in api.job("/mixture/predict", model=fit["model"], data=VALUES).items()
+        for name, values in api.job("/mixture/predict", model=fit["model"], rows=objects()).items()
     }
     assert (scores["source"]["rows"], scores["source"]["skipped_rows"]) == (12, 18)
 

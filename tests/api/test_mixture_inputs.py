@@ -131,6 +131,8 @@ DISTINCT = [41_000 + 997 * n for n in range(12)]
         ("lines_of_code", DISTINCT, "integer"),
         ("savings_account", DISTINCT, "integer"),
         ("paid", DISTINCT, "integer"),
+        ("NO2", DISTINCT, "integer"),
+        ("spend_phone", DISTINCT, "integer"),
         ("key", [0.5, 1.5, 7.25], "number"),
         ("Number", [3, 3, 5, 4, 5], "integer"),
         ("count", [1.0, 2.0, None, 2.0], "integer"),
@@ -343,6 +345,14 @@ def test_a_mixed_column_is_read_once_it_is_declared_or_its_word_is_missing():
 def test_dates_in_another_style_are_left_out_with_a_warning(api):
     reply = upload(api, text="x,day\n1.5,01/02/2024\n2.5,03/02/2024\n", **QUICK).json()
     assert reply["warnings"][0]["code"] == "unread_dates"
+
+
+def test_levels_that_look_alike_are_pointed_out(api):
+    warning = api.job(FIT, rows=beside_a_number("plan", ["pro", "free", "PRO", "pro"]), **QUICK)["warnings"][
+        0
+    ]
+    assert warning["code"] == "similar_levels"
+    assert warning["message"].endswith("in 'plan', 'PRO', 'pro'.")
 
 
 def test_rows_are_held_to_the_limits(api, api_with):

@@ -146,6 +146,9 @@ def test_every_column_that_is_left_out_is_reported(api):
     rows = [[n, n / 4, "ab"[n % 2], f"r{n}", n % 2 == 0, f"2027-01-0{n + 1}", None] for n in range(8)]
     text = saved([["", "x", "plan", "note", "paid", "day", "blank"], *rows])
     ignored = read(api, "/mixture/fit", text, sweeps=20)["source"]["ignored_columns"]
+    assert [each["reason"] for each in ignored] == ["row numbers", "identifiers", "empty"]
+    prior = '{"mean": [0], "mean_precision": 1, "df": 3, "scale": [[1]]}'
+    ignored = read(api, "/mixture/fit", text, sweeps=20, prior=prior)["source"]["ignored_columns"]
     reasons = ["row numbers", "categories", "text", "booleans", "dates", "empty"]
     assert [each["reason"] for each in ignored] == reasons
     ignored = read(api, "/mixture/fit", text, sweeps=20, columns="paid")["source"]["ignored_columns"]

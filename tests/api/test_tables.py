@@ -17,6 +17,7 @@ from stickbreaker.core.errors import InputError
 from stickbreaker.formats.tables import File, Options
 from stickbreaker.formats.tables.reader import Reader
 from stickbreaker.formats.tables.writing import AnswerTable
+from stickbreaker.jobs.mixture.choosing import to_fit
 from stickbreaker.limits import NO_LIMITS, Limits
 from tests.api.test_csv import saved, without_source
 from tests.tables import arrow, bombs, parquet, sheet, with_parts, workbook
@@ -83,6 +84,10 @@ def reader(source, limits=NO_LIMITS, **options):
     return Reader(source, Options(**options), [], limits)
 
 
+def fitted(file):
+    return to_fit(file, None, {}, None, is_numbers_only=False).table
+
+
 @pytest.mark.parametrize("name", FILES)
 @pytest.mark.parametrize(
     ("path", "fields"),
@@ -110,14 +115,15 @@ def test_every_format_has_the_same_types(name):
     assert kinds == ["categories", "numbers", "numbers", "booleans", "dates", "text"]
     assert np.flatnonzero(file.is_blank).tolist() == [9]
     np.testing.assert_array_equal(
-        file.matrix("columns", None), np.array([row[1:3] for row in ROWS if row[0]], float)
+        fitted(file).cells[:, 1:5],
+        np.array([[*row[1:4], row[4].toordinal() - 719_163] for row in ROWS if row[0]], float),
     )
 
 
 def test_an_index_is_used_only_by_name():
     frame = pd.DataFrame({"ms": [1.5, 2.5, 9]}, pd.Index([7.5, 3, 5], name="depth"))
     for source in (frame, File("a.parquet", frame.to_parquet())):
-        assert (file := reader(source)).matrix("columns", None).tolist() == [[1.5], [2.5], [9]]
+        assert fitted(file := reader(source)).cells.tolist() == [[1.5], [2.5], [9]]
         assert [(each.name, each.reason) for each in file.source.ignored_columns] == [("depth", "index")]
         assert reader(source).numbers("column", "depth").tolist() == [7.5, 3, 5]
 
@@ -228,7 +234,7 @@ def test_a_damaged_file_is_read_or_refused(name):
         damaged[rng.integers(len(damaged), size=2)] = rng.integers(256, size=2)
         try:
             file = reader(File(name, damaged.tobytes()), Limits())
-            file.matrix("columns", None)
+            fitted(file)
             list(AnswerTable.of_file(file, {}).as_csv())
         except InputError:
             pass

@@ -45,10 +45,35 @@ def test_one_fit_gives_rows_a_picture_and_a_model(tmp_path):
     assert header == ["arm", "ms", "cluster", "cluster_probability"]
     assert [int(row[2]) for row in rows] == fit["labels"]
     assert (tmp_path / "fit.png").read_bytes().startswith(b"\x89PNG")
+    first = json.dumps([{"arm": arm, "ms": float(ms)} for arm, ms, *_ in rows[:2]])
     assert (
-        command("mixture-predict", "--model", "model.json", "--data", 3.5, 35).json()["labels"]
+        command("mixture-predict", "--model", "model.json", "--rows", first).json()["labels"]
         == fit["labels"][:2]
     )
+
+
+@pytest.mark.parametrize(
+    "types",
+    [
+        ["arm=ignore", "ms:number"],
+        ["arm=ignore", "--types", "ms=number"],
+        ['{"arm": "ignore", "ms": "number"}'],
+        ["types.json"],
+    ],
+)
+def test_types_are_pairs_or_json(tmp_path, types):
+    (tmp_path / "types.json").write_text('{"arm": "ignore", "ms": "number"}')
+    flags = ["--types", *types, "--sweeps", 20, "--save-model", "model.json"]
+    fit = command("mixture-fit", "times.csv", *flags).json()
+    assert fit["source"]["columns"] == ["ms"]
+    scores = command("mixture-predict", "--model", "model.json", "--data", 3.5, 35).json()
+    assert scores["labels"] == fit["labels"][:2]
+
+
+def test_rows_in_a_request_come_back_as_a_table(tmp_path):
+    request = {"rows": [{"id": f"u{k}", "ms": k % 2 * 30 + k / 7} for k in range(20)], "sweeps": 20}
+    command("mixture-fit", "--request", "-", "-o", "rows.csv", given=json.dumps(request).encode()).json()
+    assert (tmp_path / "rows.csv").read_text().startswith("id,ms,cluster,cluster_probability\nu0,0,")
 
 
 def test_words_are_read_as_their_field_wants():

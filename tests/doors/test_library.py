@@ -18,7 +18,8 @@ import pytest
 from IPython.core.formatters import DisplayFormatter
 
 import stickbreaker as sb
-from stickbreaker.jobs import JOBS
+from stickbreaker.jobs import JOBS, load
+from stickbreaker.library.arguments import call_of
 from stickbreaker.library.stub import stub
 from tests.doors.shell import on_a_terminal
 
@@ -76,13 +77,32 @@ def fit():
 @pytest.mark.parametrize("kind", [pd.DataFrame, pl.DataFrame, pa.table])
 def test_any_frame(fit, kind):
     frame = kind({"x": ROWS[:, 0], "y": ROWS[:, 1], "arm": ["a", "b"] * 30})
-    for found in (sb.mixture_fit(frame, seed=1), sb.mixture_fit(data=frame, seed=1)):
+    assert call_of(load("mixture_fit"), frame, {}).request.given.names == ["x", "y", "arm"]
+    fields = {"types": {"arm": "ignore"}, "seed": 1}
+    for found in (
+        sb.mixture_fit(frame, **fields),
+        *(sb.mixture_fit(**{name: frame}, **fields) for name in ("data", "rows")),
+    ):
         assert (found.model, found.source.columns) == (fit.model, ["x", "y"])
     assert found.to_table().column_names == ["x", "y", "arm", "cluster", "cluster_probability"]
     assert sb.mixture_predict(frame, model=fit.model).labels.tolist() == fit.labels.tolist()
     samples = [{"name": name, "observations": ROWS[half::2, 0]} for half, name in enumerate("ab")]
     compared = sb.posterior_compare(frame, column="x", sample_column="arm", seed=1)
     assert compared.comparisons == sb.posterior_compare(samples=samples, seed=1).comparisons
+
+
+def test_a_list_of_dicts_is_rows(fit):
+    rows = [{"x": x, "y": y} for x, y in ROWS]
+    assert sb.mixture_fit(rows, seed=1) == sb.mixture_fit(rows=tuple(rows), seed=1) == fit
+    assert sb.mixture_predict(rows, model=fit.model) == sb.mixture_predict(ROWS, model=fit.model)
+    with pytest.raises(sb.InputError, match="rows/1/y"):
+        sb.mixture_fit([{"y": 1}, {"y": [2]}])
+
+
+def test_a_frame_takes_an_array_of_weights():
+    frame, weights = pd.DataFrame(ROWS, columns=["x", "y"]), np.arange(60) % 4
+    expected = sb.mixture_fit(frame.assign(w=weights), weight_column="w", seed=1)
+    assert sb.mixture_fit(frame, weights=weights, seed=1).model == expected.model
 
 
 def test_a_matrix_in_any_order_and_with_gaps(fit):

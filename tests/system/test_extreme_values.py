@@ -102,6 +102,7 @@ REQUESTS = {
         {"data": ROWS, **FIT},
         {"data": ROWS, "prior": PRIOR, **FIT},
         {"data": [1, 2, 9], "seed": 1},
+        {"data": [1, 2, 9], "weights": [1, 2, 0.5], "n_clusters": 2, "seed": 1},
     ],
     "/mixture/predict": [{**examples_of(POSTS["/mixture/predict"])[0], "level": 0.9}],
 }

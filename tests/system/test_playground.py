@@ -108,7 +108,7 @@ def test_an_analyst_runs_every_job_on_a_dropped_file(browser, url, tmp_path, wid
         view.locator(".drop").dispatch_event(
             "drop", {"dataTransfer": page.evaluate_handle(DROPPED, file.read_text())}
         )
-        expect(view.get_by_role("checkbox")).to_have_count(2)
+        expect(view.get_by_role("checkbox")).to_have_count(3)
         page.evaluate(WATCH_PROGRESS)
         for job, words in (
             ("mixture/fit", "Mean <i>x"),
