@@ -93,6 +93,13 @@ def lean(function: Function) -> Function:
     return compiled
 
 
+def inlined(function: Function) -> Function:
+    """A lean step for an innermost loop. A call copies every field of every array in its named tuples."""
+    compiled = lean(function)
+    compiled.targetoptions["forceinline"] = True  # type: ignore[attr-defined]
+    return compiled
+
+
 def _numba_type(hint: Any) -> Any:
     if get_origin(hint) is Annotated:
         return hint.__metadata__[0]

@@ -34,7 +34,6 @@ from stickbreaker.core.summary import Summary, summarise
 
 ROWS_PER_COLUMN = 3  # with fewer, `auto` does not try to learn correlations
 USUAL_COMPONENTS = 12
-HEAT = 1.0
 
 
 @dataclass(frozen=True)
@@ -153,7 +152,7 @@ class Mixture:
         cells = Cells(points, variances, prepared.codes)
         process = Process(1.0 if self.alpha is None else float(self.alpha), float(self.discount))
         base = self.base.standardised(shape) if self.base else first_base(n, shape.blocks, shape.width, prepared.shares, coding.starts)
-        learning, plan = Moves(learn_alpha=self.alpha is None, learn_base=self.base is None, heat=min(HEAT, float(n))), self.schedule(shape)
+        learning, plan = Moves(learn_alpha=self.alpha is None, learn_base=self.base is None), self.schedule(shape)
 
         def chain(number: int) -> Chain:
             return Chain(stream(seed, 1 + number), cells, prepared.weights, process, base, learning, shape)
@@ -165,7 +164,7 @@ def _halves(terms: list[Terms], rows: Coded) -> list[Floats]:
     """The rows' log densities under the draws of each half of the chains."""
     halves = terms[: len(terms) // 2], terms[len(terms) // 2 :]
     joined = [Terms.joined([half[place] for place in spaced(len(half), 16)]) for half in halves]
-    return [evaluate(each, Divisions.none(0, 0), rows).logs for each in joined]
+    return [evaluate(each, rows).logs for each in joined]
 
 
 def _label_all(found: Labelling, terms: list[Terms], prepared: Prepared, cells: Floats, weights: Floats, seed: int) -> Labelled:

@@ -1,5 +1,6 @@
 """How a table's cells become statements about a component: intervals of its Gaussian, and levels."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from stickbreaker.core import work
 from stickbreaker.core.arrays import Floats, Ints, Matrix
 from stickbreaker.core.lazy import lazy
 from stickbreaker.core.mixture.columns.factors import MISSING, Factor
-from stickbreaker.core.mixture.columns.scales import LOG_IMPOSSIBLE, ULPS, Scale
+from stickbreaker.core.mixture.columns.scales import LOG_IMPOSSIBLE, RESOLUTION, ULPS, Scale
 from stickbreaker.core.mixture.columns.table import Heading, Table, level_key
 from stickbreaker.core.mixture.sampler.state import Codes
 
@@ -19,10 +20,10 @@ class Coded(NamedTuple):
 
     points: Matrix  # the middles of the intervals
     widths: Matrix  # for the coarse scales
-    open_ends: Matrix  # for the same: -1 or 1 where the interval runs on for ever, and otherwise 0
     codes: Codes
+    bounds: Matrix  # of the scales
     log_slopes: Floats
-    log_spikes: Floats  # the widths that its spikes would have in the caller's units
+    log_spikes: Floats  # the narrowest widths in the caller's units, over the columns where it is at a spike
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,11 @@ class Coding:
         """The number of each factor's first level, and the number after the last."""
         return np.cumsum([1, *(factor.n_levels for factor in self.factors)])
 
+    @lazy
+    def bounds(self) -> Matrix:
+        """The lowest and the highest point of each scale."""
+        return np.reshape([scale.bounds for scale in self.scales], (-1, 2))
+
     def cells_of(self, table: Table) -> Matrix:
         """The table's cells, with its categories numbered as here. One that is not here becomes infinity."""
         cells = table.cells
@@ -56,7 +62,7 @@ class Coding:
     def encode(self, cells: Matrix) -> Coded:
         n = len(cells)
         points, log_slopes, log_spikes = np.empty((n, len(self.scales))), np.zeros(n), np.zeros(n)
-        widths, open_ends = np.zeros((2, n, self.n_coarse))
+        widths = np.zeros((n, self.n_coarse))
         for place, scale in enumerate(self.scales):
             work.check()
             values = np.ascontiguousarray(cells[:, scale.column])
@@ -65,10 +71,9 @@ class Coding:
             log_slopes += found.log_slopes
             for spike in scale.spikes:
                 at = values == spike
-                log_spikes[at] += found.log_slopes[at] - scale.typical_log_slope
+                log_spikes[at] += math.log(RESOLUTION) - scale.typical_log_slope
             if place < self.n_coarse:
                 widths[:, place] = found.widths
-                open_ends[:, place] = 1.0 * (values == scale.highest) - (values == scale.lowest)
         codes = np.empty((n, len(self.factors)), np.int16)
         for place, (factor, start) in enumerate(zip(self.factors, self.starts[:-1], strict=True)):
             work.check()
@@ -78,7 +83,7 @@ class Coding:
         for column, value in self.constants:
             differs = np.abs(cells[:, column] - value) > 2 * ULPS * np.spacing(abs(value))
             log_slopes += LOG_IMPOSSIBLE * differs
-        return Coded(points, widths, open_ends, codes, log_slopes, log_spikes)
+        return Coded(points, widths, codes, self.bounds, log_slopes, log_spikes)
 
     def decode(self, points: Matrix, codes: Codes) -> Matrix:
         """The cells that hold these points and levels. A level with no value of its own gives infinity."""

@@ -13,11 +13,10 @@ from stickbreaker.core.mixture.columns.coding import Coding
 from stickbreaker.core.mixture.columns.factors import MOST_LEVELS, MOST_LEVELS_IN_ALL, fit_factor, one_hot_groups
 from stickbreaker.core.mixture.columns.outliers import OutlierGroups, far_values, group_outliers
 from stickbreaker.core.mixture.columns.repeats import without_copies
-from stickbreaker.core.mixture.columns.scales import LARGEST, Scale, Tally, fit_scale, heap_widths, tally
+from stickbreaker.core.mixture.columns.scales import LARGEST, RESOLUTION, Scale, Tally, fit_scale, heap_widths, tally
 from stickbreaker.core.mixture.columns.table import Table
 from stickbreaker.core.mixture.sampler.state import Codes
 
-RESOLUTION = 0.1  # the narrowest interval, in standard units
 PROBED_ROWS = 2000
 
 
@@ -145,9 +144,8 @@ def _centred(coding: Coding, tallies: list[Tally]) -> Coding:
 
 
 def _is_coarse(scale: Scale, seen: Tally) -> bool:
-    is_bounded = math.isfinite(scale.lowest) or math.isfinite(scale.highest)
     widths = scale.intervals(seen.values[:: 1 + len(seen.values) // PROBED_ROWS]).widths
-    return is_bounded or bool(scale.spikes) or widths.max() > RESOLUTION / 4
+    return bool(scale.spikes) or widths.max() > RESOLUTION / 4
 
 
 def _has_no_order(table: Table, tallies: list[Tally], column: int, varying: list[int]) -> bool:

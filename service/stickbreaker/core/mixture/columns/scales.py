@@ -1,7 +1,8 @@
 """A column of numbers or dates, as intervals of one coordinate of the Gaussians.
 
 A value is warped and then standardised. A whole or rounded one stands for its step. A spike, such as the exact
-zeros among amounts, has a stretch of the coordinate to itself. At a bound, the interval is a half-line.
+zeros among amounts, has a stretch of the coordinate to itself.
+Where many rows sit at an end of the range, that is a bound, and the Gaussians are cut off there.
 """
 
 import math
@@ -19,7 +20,7 @@ LARGEST = 1e100  # squares of such values, and sums of those, still fit in a dou
 ULPS = 16  # values this close are one value, but for rounding error
 RIVAL = 0.25  # a value with this share of another's count is about as common
 SPIKE_SHARE, BOUND_SHARE, FEWEST_ROWS = 0.05, 0.02, 5
-LONGEST_STRETCH = 4.0  # in standard units
+RESOLUTION, LONGEST_STRETCH = 0.1, 4.0  # the narrowest interval in a fit and the widest, in standard units
 LOG_IMPOSSIBLE = -10.0  # what a value past a bound loses in log density
 
 
@@ -48,6 +49,14 @@ class Scale:
     def typical_log_slope(self) -> float:
         return math.log(self.warp.slope(np.array([self.anchor]))[0]) - math.log(self.spread)
 
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """The ends of the coordinate."""
+        ends = np.array([self.lowest, self.highest])
+        middles, widths, _ = self.intervals(np.where(np.isinf(ends), self.anchor, ends))
+        low, high = np.where(np.isinf(ends), ends, middles + widths * [-0.5, 0.5]).tolist()
+        return low, high
+
     def intervals(self, values: Floats) -> Intervals:
         """NaN stays NaN, with no width and no slope."""
         with np.errstate(over="ignore", invalid="ignore"):
@@ -70,8 +79,9 @@ class Scale:
         return Intervals(middles, widths, log_slopes)
 
     def values(self, points: Floats) -> Floats:
-        """The value whose interval holds each point."""
-        points, at_spike = points.copy(), np.full(len(points), np.nan)
+        """The value whose interval holds each point. A point past a bound is reflected in it."""
+        low, high = self.bounds
+        points, at_spike = 2 * points.clip(low, high) - points, np.full(len(points), np.nan)
         for spike, stretch in zip(self.spikes, self.stretches, strict=True):
             start = self._standard(np.array([spike]))[0]
             at_spike[(start <= points) & (points <= start + stretch)] = spike

@@ -18,7 +18,7 @@ from stickbreaker.core.compiled import kernel, step
 KNEES = tuple(0.25**power for power in range(7))  # as shares of the range of the middle nine tenths
 QUANTILES = 200  # stand for the column
 MOST_GAUSSIANS, EM_STEPS = 3, 25
-LEAST_GAIN = 0.01  # in log density, for each row
+LEAST_GAIN = 0.05  # in log density, for each row
 
 
 class Warp(NamedTuple):

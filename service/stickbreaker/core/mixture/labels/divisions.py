@@ -4,7 +4,7 @@ import numpy as np
 
 from stickbreaker.core import work
 from stickbreaker.core.arrays import Floats, Ints, Matrix
-from stickbreaker.core.mixture.model.fitted import Divisions
+from stickbreaker.core.mixture.model.fitted import UNDIVIDED, Divisions
 from stickbreaker.core.mixture.sampler.state import Codes
 from stickbreaker.core.work import Operation
 
@@ -34,7 +34,7 @@ def divide_until(count: int, labels: Ints, points: Matrix, codes: Codes, n_level
         labels[members[places > 0]] = target
         scatters.append(_scatter(features[labels == target]))
         scatters[source] = _scatter(features[labels == source])
-    return Divisions(*map(np.array, zip(*planes, strict=True))) if planes else Divisions.none(n_scales, n_levels)
+    return Divisions(*map(np.array, zip(*planes, strict=True))) if planes else UNDIVIDED
 
 
 def _scatter(features: Matrix) -> float:

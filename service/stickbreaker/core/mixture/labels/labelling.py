@@ -69,8 +69,8 @@ def label(draws: list[Draw], terms: list[Terms], landmarks: Ints, rows: Coded, c
 def _likeliest(terms: Terms, dips: Dips, rows: Coded) -> Ints:
     """Each row's component in one draw, other than a background."""
     roles = np.append(np.where(dips.is_background, SHARED, 0), NEW)
-    as_points = rows._replace(widths=rows.widths[:, :0].copy(), open_ends=rows.open_ends[:, :0].copy())
-    return evaluate(terms._replace(clusters=roles), Divisions.none(0, 0), as_points).nearest
+    as_points = rows._replace(widths=rows.widths[:, :0].copy())
+    return evaluate(terms._replace(clusters=roles), as_points).nearest
 
 
 def _homes(seats: np.typing.NDArray[np.uint8], n_components: int, labels: Ints) -> Ints:

@@ -32,7 +32,7 @@ def label_rows(coding: Coding, terms: Terms, divisions: Divisions, cells: Matrix
     for start in range(0, n, piece):
         work.check()
         some = slice(start, start + piece)
-        shares = evaluate(some_terms, divisions, coding.encode(cells[some])).shares
+        shares = evaluate(some_terms, coding.encode(cells[some]), divisions).shares
         labels[some], probabilities[some] = shares.argmax(axis=1), shares.max(axis=1)
         masses[: shares.shape[1]] += np.einsum("ij,i->j", shares, weights[some])
 

@@ -60,9 +60,8 @@ class Divisions(NamedTuple):
     effects: Matrix
     offsets: Floats
 
-    @classmethod
-    def none(cls, n_scales: int, n_levels: int) -> Self:
-        return cls(*np.zeros((2, 0), np.int64), np.zeros((0, n_scales)), np.zeros((0, n_levels)), np.zeros(0))
+
+UNDIVIDED = Divisions(*np.zeros((2, 0), np.int64), *np.zeros((2, 0, 0)), np.zeros(0))
 
 
 @dataclass(frozen=True)

@@ -1,22 +1,23 @@
 """The density of coded rows under a mixture's terms, and each cluster's share of it.
 
 A missing number is integrated out exactly. A cell with a width counts as the probability of its interval,
-given the middles of the cells before it, so that the probabilities of all possible rows sum to 1.
+given the middles of the cells before it, so that the probabilities of all possible rows sum to 1. A Gaussian
+that is cut off at bounds is scaled up by its mass within each, which is exact for one bounded column.
 """
 
 import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, xlogy
+from scipy.special import expit, ndtr, xlogy
 
 from stickbreaker.core import work
 from stickbreaker.core.arrays import Floats, Ints, Labels, Matrices, Matrix
-from stickbreaker.core.compiled import kernel, lean
+from stickbreaker.core.compiled import inlined, kernel, lean
 from stickbreaker.core.linear import add_product
 from stickbreaker.core.mixture.columns.coding import Coded
-from stickbreaker.core.mixture.model.fitted import NEW, Divisions, Terms, count_clusters
-from stickbreaker.core.mixture.sampler.blocks import MatrixStack, condition, precisions_of
+from stickbreaker.core.mixture.model.fitted import NEW, UNDIVIDED, Divisions, Terms, count_clusters
+from stickbreaker.core.mixture.sampler.blocks import MatrixStack, condition, covariances_of, precisions_of
 from stickbreaker.core.mixture.sampler.conjugate import log_student_constant
 from stickbreaker.core.mixture.sampler.schedule import STRIDE_EFFORT, density_effort
 from stickbreaker.core.mixture.sampler.state import TILE, Codes
@@ -47,6 +48,7 @@ class Densities(NamedTuple):
 class _Law(NamedTuple):
     terms: Terms
     log_factors: Floats  # each term's log weight and log determinant
+    log_insides: Matrices  # of each term's mass within each scale's bounds
     precisions: MatrixStack
     ends: Ints
 
@@ -54,7 +56,6 @@ class _Law(NamedTuple):
 class _Rows(NamedTuple):
     points: Matrices
     widths: Matrix
-    open_ends: Matrix
     codes: Codes
 
 
@@ -75,13 +76,15 @@ def row_effort(terms: Terms, n_factors: int, n_coarse: int = 0, gaps: float = 0)
     return len(terms.weights) * each + len(terms.dfs) * (30 + int(blocks) + 100 * n_coarse)
 
 
-def evaluate(terms: Terms, divisions: Divisions, rows: Coded, level: float = 0.5) -> Densities:
+def evaluate(terms: Terms, rows: Coded, divisions: Divisions = UNDIVIDED, level: float = 0.5) -> Densities:
     """Densities are in standard units: `rows.log_slopes` is not added."""
     n, (_, blocks, width), ends = len(rows.points), terms.means.shape, terms.ends()
     points = np.ascontiguousarray(rows.points).reshape(n, blocks, width)
     gaps = np.count_nonzero(np.isnan(points)) / max(n, 1)
     precisions = precisions_of(terms.whiteners if gaps else terms.whiteners[:0])
-    law = _Law(terms, xlogy(1, terms.weights) + terms.log_determinants(), precisions, ends)
+    log_insides = _log_insides(terms, rows.bounds)
+    log_factors = xlogy(1, terms.weights) + terms.log_determinants() - log_insides.sum(axis=(1, 2))
+    law = _Law(terms, log_factors, log_insides, precisions, ends)
     n_clusters = max(count_clusters(terms, divisions), 1)
     found = Densities(*np.zeros((4, n)), np.zeros((n, n_clusters)), np.zeros(n, np.int64))
     outside = int((1 - level) / 2 * len(ends))  # draws left out at each end
@@ -90,7 +93,7 @@ def evaluate(terms: Terms, divisions: Divisions, rows: Coded, level: float = 0.5
 
     def evaluate_piece(start: int) -> None:
         some = slice(start, start + piece)
-        given = _Rows(points[some], rows.widths[some], rows.open_ends[some], rows.codes[some])
+        given = _Rows(points[some], rows.widths[some], rows.codes[some])
         out, by_draw = Densities._make(part[some] for part in found), np.empty((len(given.points), len(ends)))
         work.count(Operation.ARITHMETIC, len(by_draw) * effort)
         space = _Space(
@@ -111,6 +114,15 @@ def evaluate(terms: Terms, divisions: Divisions, rows: Coded, level: float = 0.5
 
     work.map(evaluate_piece, range(0, n, piece))
     return found
+
+
+def _log_insides(terms: Terms, bounds: Matrix) -> Matrices:
+    """The base has so little weight that it is left whole."""
+    if np.isinf(bounds).all():
+        return np.zeros(terms.means.shape)
+    spreads = np.sqrt(np.diagonal(covariances_of(terms.whiteners), axis1=2, axis2=3))
+    low, high = (ndtr((end.reshape(spreads.shape[1:]) - terms.means) / spreads) for end in bounds.T)
+    return np.ascontiguousarray(xlogy((terms.clusters != NEW)[:, None, None], np.maximum(high - low, 0.01)))
 
 
 def divide(divisions: Divisions, points: Matrix, codes: Codes, shares: Matrix) -> None:
@@ -221,6 +233,8 @@ def _term_densities(law: _Law, term: int, draw: int, space: _Space, n_runs: int,
         inner, root, pulls = space.matrices[0], space.matrices[1], space.vectors[1]
         log_determinant, fall = condition(law.precisions[term, block], offsets, gaps, inner, root, pulls)
         out[row] += log_determinant
+        for gap in gaps:
+            out[row] += law.log_insides[term, block, gap]
         if is_new:  # its marginal is a Student t too, with one less df for each gap
             growth = space.spare[1, row] if blocks == 1 else 1.0  # as `log_students` leaves it
             rest = max(growth - fall * mean_precision / (mean_precision + 1), 1.0)
@@ -230,28 +244,21 @@ def _term_densities(law: _Law, term: int, draw: int, space: _Space, n_runs: int,
             out[row] += fall / 2 + len(gaps) * LOG_ROOT_TWO_PI
 
 
-@lean
+@inlined
 def _interval_ratio(terms: Terms, term: int, rows: _Rows, row: int) -> float:
     """A Gaussian's mean density over the row's intervals, divided by its density at their middles."""
     width, ratio = terms.means.shape[2], 1.0
     for place in range(rows.widths.shape[1]):
         block, i = place // width, place % width
-        length, open_end = rows.widths[row, place] * terms.whiteners[term, block, i, i], rows.open_ends[row, place]
-        if length > NARROW or (open_end != 0 and length > 0):
+        length = rows.widths[row, place] * terms.whiteners[term, block, i, i]
+        if length > NARROW:
             middle, is_known = 0.0, True
             for j in range(i + 1):
                 offset = rows.points[row, block, j] - terms.means[term, block, j]
                 middle += terms.whiteners[term, block, i, j] * offset
                 is_known &= not math.isnan(offset)
             if is_known and abs(middle) < 20:
-                ratio *= _normal_mass(middle, length, open_end) * math.exp(middle**2 / 2 + LOG_ROOT_TWO_PI) / length
+                near, far = abs(middle) - length / 2, abs(middle) + length / 2
+                mass = (math.erfc(near / math.sqrt(2)) - math.erfc(far / math.sqrt(2))) / 2
+                ratio *= mass * math.exp(middle**2 / 2 + LOG_ROOT_TWO_PI) / length
     return min(max(ratio, 1e-100), 1e100)
-
-
-@lean
-def _normal_mass(middle: float, length: float, open_end: float) -> float:
-    """Taken in the upper tail, where erfc keeps its digits."""
-    sign = 1.0 if middle > 0 else -1.0
-    low, high = sign * middle - length / 2, sign * middle + length / 2
-    above_low = 2.0 if sign * open_end < 0 else math.erfc(low / math.sqrt(2))
-    return (above_low - (0.0 if sign * open_end > 0 else math.erfc(high / math.sqrt(2)))) / 2

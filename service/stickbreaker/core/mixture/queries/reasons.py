@@ -27,7 +27,7 @@ def reasons(model: Model, table: Table) -> Reasons:
     """A cell's surprise is the log density of its likeliest value, less that of its own."""
     coding, terms, cells = model.coding, model.terms, model.coding.cells_of(table)
     rows = coding.encode(cells)
-    nearest, n = evaluate(terms, model.divisions, rows).nearest, len(cells)
+    nearest, n = evaluate(terms, rows).nearest, len(cells)
     points, precisions = rows.points.reshape(n, *terms.means.shape[1:]), precisions_of(terms.whiteners)
     centres, surprises = np.zeros((2, *points.shape))
     each = rows.points.shape[1] * (points.shape[2] + 30) * (1 + np.isnan(points).sum() / n) ** 2

@@ -26,7 +26,7 @@ def score(model: Model, table: Table, level: float) -> Scores:
     """Score rows in the caller's units. A row with missing cells is scored on its other columns."""
     cells = model.coding.cells_of(table)
     rows = model.coding.encode(cells)
-    found = evaluate(model.terms, model.divisions, rows, level)
+    found = evaluate(model.terms, rows, model.divisions, level)
     probabilities = found.shares
     probabilities *= 1 - found.new[:, None]
     return Scores(

@@ -29,7 +29,7 @@ def simulate_cells(coding: Coding, terms: Terms, n: int) -> Matrix:
 def simulate_rows(model: Model, n: int) -> tuple[Table, Ints]:
     """Rows that show what the model is like, and their likeliest clusters."""
     cells = simulate_cells(model.coding, model.terms, n)
-    found = evaluate(model.terms, model.divisions, model.coding.encode(cells))
+    found = evaluate(model.terms, model.coding.encode(cells), model.divisions)
     labels = np.where(found.new > 0.5, NEW, found.shares.argmax(axis=1))
     return Table(model.headings, np.where(np.isinf(cells), np.nan, cells)), labels
 

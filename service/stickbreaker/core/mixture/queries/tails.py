@@ -60,8 +60,8 @@ def distinct_patterns(is_missing: np.typing.NDArray[np.bool_]) -> tuple[np.typin
 
 
 def _heights(coding: Coding, terms: Terms, cells: Matrix) -> Floats:
-    rows, undivided = coding.encode(cells), Divisions.none(0, 0)
-    return heights_of(evaluate(terms._replace(clusters=terms.clusters.clip(max=0)), undivided, rows).logs, rows)
+    rows = coding.encode(cells)
+    return heights_of(evaluate(terms._replace(clusters=terms.clusters.clip(max=0)), rows).logs, rows)
 
 
 def _as_if_complete(model: Model, is_missing: np.typing.NDArray[np.bool_], heights: Floats) -> Floats:

@@ -16,7 +16,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from stickbreaker.core.arrays import Floats, Labels, Matrices, Matrix
-from stickbreaker.core.compiled import kernel, lean
+from stickbreaker.core.compiled import inlined, kernel, lean
 
 MatrixStack = Annotated[NDArray[np.floating[Any]], numba.float64[:, :, :, ::1]]
 
@@ -30,7 +30,7 @@ def copy(source: Matrix, target: Matrix) -> None:
             target[i, j] = source[i, j]
 
 
-@lean
+@inlined
 def add_outer(matrix: Matrices, weight: float, point: Matrix, centre: Matrix) -> None:
     """Add weight (point - centre)(point - centre)' to the lower triangle of `matrix`."""
     for block in range(point.shape[0]):
@@ -95,7 +95,7 @@ def whiten(matrix: Matrices, whitener: Matrices) -> float:
     return log_determinant
 
 
-@lean
+@inlined
 def squared_distance(whitener: Matrices, point: Matrix, centre: Matrix, block: int) -> float:
     """|W (point - centre)|^2 within one block: the squared Mahalanobis distance."""
     total = 0.0

@@ -113,10 +113,9 @@ class Chain:
     def _anneal(self) -> None:
         """Make components dearer by degrees, so that the merges that lose least are made first."""
         learning, n = self.learning, len(self.state.rows.values)
-        top = learning.heat
         self._repeat(learning._replace(heat=float(n), impute=True, reseat=False), ANNEALING_SWEEPS)
         for step in range(ANNEALING_STEPS if learning.learn_base else 0, 0, -1):
-            self.learning = learning._replace(heat=top * math.pow(n / top, step / ANNEALING_STEPS))
+            self.learning = learning._replace(heat=math.pow(n / 10, step / ANNEALING_STEPS))
             self.burn_in(ANNEALING_SWEEPS)
         self.learning = learning
 

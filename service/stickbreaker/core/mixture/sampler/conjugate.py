@@ -17,7 +17,7 @@ import math
 from numpy.random import Generator
 
 from stickbreaker.core.arrays import Matrices, Matrix
-from stickbreaker.core.compiled import lean
+from stickbreaker.core.compiled import inlined, lean
 from stickbreaker.core.mixture.sampler.blocks import (
     ROUNDING,
     add_outer,
@@ -93,7 +93,7 @@ def rebuild(posteriors: Posteriors, base: Base, rows: Rows) -> None:
             settle(posteriors, slot)
 
 
-@lean
+@inlined
 def _add_diagonal(matrix: Matrices, weight: float, diagonal: Matrix) -> None:
     for block in range(diagonal.shape[0]):
         for i in range(diagonal.shape[1]):
@@ -126,7 +126,7 @@ def clear(posteriors: Posteriors, slot: int) -> None:
         copy(posteriors.whiteners[EMPTY, block], posteriors.whiteners[slot, block])
 
 
-@lean
+@inlined
 def update(posteriors: Posteriors, base: Base, slot: int, rows: Rows, row: int, sign: int, spare: Matrix) -> None:
     """Add (`sign` 1) or remove (`sign` -1) one row, in time quadratic in the width.
 
@@ -170,7 +170,7 @@ def log_student_constant(mean_precision: float, df: float, blocks: int, width: i
     return blocks * (gammas + width / 2 * math.log(mean_precision / (mean_precision + 1) / math.pi))
 
 
-@lean
+@inlined
 def _log_growth(whitener: Matrices, point: Matrix, mean: Matrix, weight: float) -> float:
     """How much log|scale| grows when weight (point - mean)(point - mean)' is added to it."""
     total, product = 0.0, 1.0  # one logarithm serves many blocks
@@ -181,7 +181,7 @@ def _log_growth(whitener: Matrices, point: Matrix, mean: Matrix, weight: float) 
     return total + math.log(product)
 
 
-@lean
+@inlined
 def log_predictive(posteriors: Posteriors, base: Base, slot: int, rows: Rows, row: int, member: bool) -> float:
     """The density of a row given the slot's other rows. A `member` is among its rows.
 

@@ -10,7 +10,7 @@ import math
 from numpy.random import Generator
 
 from stickbreaker.core.arrays import Floats, Ints
-from stickbreaker.core.compiled import lean
+from stickbreaker.core.compiled import inlined, lean
 from stickbreaker.core.mixture.sampler.conjugate import (
     clear,
     draw_component,
@@ -32,7 +32,7 @@ from stickbreaker.core.mixture.sampler.tiles import (
 NEGLIGIBLE = -40.0  # a log density this far below the best adds nothing to a sum of doubles
 
 
-@lean
+@inlined
 def choose_slot(
     rng: Generator, log_densities: Floats, sizes: Ints, end: int, discount: float, opening: float, sums: Floats
 ) -> tuple[int, float]:

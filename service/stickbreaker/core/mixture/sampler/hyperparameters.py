@@ -1,7 +1,7 @@
 """Learning alpha and the base from the components, for data in standard units.
 
     alpha ~ Exponential(ALPHA_RATE)
-    mean_precision ~ Uniform(0, VAGUENESS / n)
+    mean_precision ~ Uniform(0, PRIOR_ROWS / (n + PRIOR_ROWS))
     log(df - width - 1) ~ Normal(log(width + DF_EXTRA), DF_SPREAD^2), up to n above its median
     scale ~ Wishart(width + SCALE_EXTRA, .), with mean df * TYPICAL_VARIANCE * I
     log(strength) ~ Normal(log(levels), STRENGTH_SPREAD^2), for each factor
@@ -31,7 +31,7 @@ from stickbreaker.core.mixture.sampler.process import Process
 from stickbreaker.core.mixture.sampler.state import FIRST, Base, Posteriors, State, census
 
 ALPHA_RATE = 2.0
-VAGUENESS = 1.0
+PRIOR_ROWS = 10.0
 DF_EXTRA, DF_SPREAD = 2.0, 1.0
 SCALE_EXTRA, TYPICAL_VARIANCE = 1.0, 0.5
 STRENGTH_SPREAD = 2.0
@@ -42,7 +42,7 @@ def first_base(n: int, blocks: int, width: int, shares: Floats, starts: Ints) ->
     """Where a chain that learns the base begins."""
     df = 2 * width + 1 + DF_EXTRA
     scale = np.tile(df * TYPICAL_VARIANCE * np.eye(width), (blocks, 1, 1))
-    return Base(np.zeros((blocks, width)), VAGUENESS / n, df, scale, shares, starts, np.diff(starts).astype(float))
+    return Base(np.zeros((blocks, width)), PRIOR_ROWS / (n + PRIOR_ROWS), df, scale, shares, starts, np.diff(starts).astype(float))
 
 
 @lean
@@ -100,7 +100,7 @@ def draw_mean_precision(rng: Generator, state: State, base: Base, heat: float) -
             shape += base.mean.size / 2
             for block in range(len(base.mean)):
                 rate += squared_distance(whiteners[slot], means[slot], base.mean, block) / 2
-    highest = heat * VAGUENESS / len(state.rows.values)
+    highest = min(heat * PRIOR_ROWS / (len(state.rows.values) + PRIOR_ROWS), 1.0)
     uncut = rng.standard_gamma(shape) / rate  # infinite if no column holds numbers
     if uncut <= highest:
         return uncut

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.random import Generator
 
 from stickbreaker.core.arrays import Floats, Matrix
-from stickbreaker.core.compiled import lean
+from stickbreaker.core.compiled import inlined, lean
 from stickbreaker.core.mixture.sampler.state import Base, Codes, Posteriors
 
 
@@ -22,7 +22,7 @@ def predictive_shares(counts: Matrix, totals: Matrix, base: Base) -> Matrix:
     return shares
 
 
-@lean
+@inlined
 def count_levels(posteriors: Posteriors, slot: int, codes: Codes, row: int, weight: float) -> None:
     for factor in range(codes.shape[1]):
         level = codes[row, factor]
@@ -31,7 +31,7 @@ def count_levels(posteriors: Posteriors, slot: int, codes: Codes, row: int, weig
             posteriors.totals[slot, factor] += weight
 
 
-@lean
+@inlined
 def log_levels_predictive(
     posteriors: Posteriors, base: Base, slot: int, codes: Codes, row: int, member: bool
 ) -> float:

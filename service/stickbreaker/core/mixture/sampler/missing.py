@@ -4,7 +4,7 @@ import math
 
 from numpy.random import Generator
 
-from stickbreaker.core.compiled import lean
+from stickbreaker.core.compiled import inlined, lean
 from stickbreaker.core.mixture.sampler.blocks import condition, squared_distance
 from stickbreaker.core.mixture.sampler.conjugate import clear, draw_component
 from stickbreaker.core.mixture.sampler.gibbs import choose_slot
@@ -52,7 +52,7 @@ def _reseat(rng: Generator, state: State, process: Process, base: Base, row: int
     rows.assignments[row] = seat
 
 
-@lean
+@inlined
 def _complete(rng: Generator, state: State, row: int, slot: int, is_drawn: bool) -> float:
     """Set a row's missing numbers to a component's means, or draw them from it.
 

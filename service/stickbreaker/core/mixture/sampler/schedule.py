@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 from stickbreaker.core.mixture.sampler.diagnostics import Diagnostics
 
 STRIDE_EFFORT = 5e7  # that of one compiled call, which cannot be interrupted
-FEWEST_SWEEPS, MOST_SWEEPS, ROW_VISITS = 32, 500, 1_000_000  # by default, for each chain
-BRISK_EFFORT, LONG_EFFORT = 1.5e9, 3e10  # dear sweeps are cut to fit the first, and then the second
-ANNEALING_STEPS, ANNEALING_SWEEPS = 10, 8
-PATIENCE_EFFORT = 5e9  # what is spent on chains that disagree, unless the first round took more
+FEWEST_SWEEPS, MOST_SWEEPS, ROW_VISITS = 32, 500, 300_000  # by default, for each chain
+BRISK_EFFORT, LONG_EFFORT = 6e8, 3e10  # dear sweeps are cut to fit the first, and then the second
+ANNEALING_STEPS, ANNEALING_SWEEPS = 6, 8
+PATIENCE_EFFORT = 1.5e9  # what is spent on chains that disagree, unless the first round took more
 LITTLE_EFFORT, COMFORTABLE_R_HAT = 2.5e8, 1.05
 SAMPLES, FEWEST_SAMPLES, SAMPLE_BYTES = 128, 8, 96 * 2**20
 
@@ -48,7 +48,7 @@ class Shape:
     @property
     def collapsed(self) -> bool:
         """Whether rows are so few, for their length, that a drawn Gaussian would cling to its own."""
-        return self.n < 12 * (self.entries + self.levels)
+        return self.n < 4 * self.entries
 
     @property
     def first_components(self) -> int:
@@ -106,7 +106,7 @@ def schedule(
     """Fill in what the caller left out. More rows need fewer sweeps, since each sweep says more."""
     chains = chains or (4 if shape.n <= 10_000 else 2)
     each = chains * shape.sweep_effort(components)
-    affordable = min(max(150, int(BRISK_EFFORT / each)), int(LONG_EFFORT / each))
+    affordable = min(max(64, int(BRISK_EFFORT / each)), int(LONG_EFFORT / each))
     usual = max(FEWEST_SWEEPS, min(MOST_SWEEPS, ROW_VISITS // shape.n, affordable))
     if burn_in is None:
         burn_in = usual // (2 if len(shape.warm_up()) == 1 else 4)  # subsamples have done the rest
