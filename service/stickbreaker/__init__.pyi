@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 from stickbreaker.core.errors import InputError as InputError
 from stickbreaker.core.errors import StickbreakerWarning as StickbreakerWarning
 from stickbreaker.schemas.mixture import MixtureModel
-from stickbreaker.jobs.mixture import MixtureFitFileReply
-from stickbreaker.jobs.mixture import MixtureFitReply
-from stickbreaker.jobs.mixture import MixturePredictFileReply
-from stickbreaker.jobs.mixture import MixturePredictReply
+from stickbreaker.jobs.mixture.fit import MixtureFitFileReply
+from stickbreaker.jobs.mixture.fit import MixtureFitReply
+from stickbreaker.jobs.mixture.predict import MixturePredictFileReply
+from stickbreaker.jobs.mixture.predict import MixturePredictReply
 from stickbreaker.jobs.novelty import ClustersReply
 from stickbreaker.jobs.novelty import NoveltyFileReply
 from stickbreaker.jobs.novelty import NoveltyReply
@@ -571,6 +571,11 @@ def mixture_fit(
     encoding: str | None = None,
     sheet: str | None = None,
     missing: Sequence[str] | None = None,
+    types: Mapping[str, Any] | None = None,
+    weights: ArrayLike | None = None,
+    weight_column: str | None = None,
+    n_clusters: int | None = None,
+    keep_samples: bool = False,
     alpha: float | None = None,
     discount: float = 0,
     covariance_type: Literal['auto', 'full', 'diagonal'] = 'auto',
@@ -584,14 +589,24 @@ def mixture_fit(
 ) -> MixtureFitFileReply:
     r"""Cluster rows without being told how many clusters there are.
 
-    Fits a Dirichlet-process mixture of Gaussians by MCMC. Only `data` is required, in any units.
-    Keep the reply's `model` to score new rows with /mixture/predict.
+    Fits a Dirichlet-process mixture to numbers, categories and dates, by MCMC. Only `rows` or `data` is
+    required, in any units. Keep the reply's `model` to score new rows with /mixture/predict.
 
     Args:
-        table: A data frame, or a file's path. An array stands for `data`.
+        table: A data frame, or a file's path. An array stands for `data`. A list of dicts stands for
+            `rows`.
+        data: Numbers, or rows of them. Null is a missing cell.
+        rows: Objects whose cells are numbers, text, booleans or ISO 8601 dates, in place of `data`.
+            Null or an absent key is a missing cell.
+        types: Column name to number, integer, category, date or ignore. The rest are inferred. In a
+            form or a flag, also `name=type`, repeated.
+        weights: A relative weight for each row, 0 or more.
+        weight_column: The column that holds the rows' weights.
+        n_clusters: Report this many clusters. It changes labels, never the density.
+        keep_samples: Whether to add the raw partitions and traces.
         alpha: Concentration; learned if omitted.
         discount: Pitman-Yor discount; 0 is the Dirichlet process.
-        covariance_type: auto is full for up to 64 columns, given three rows for each; otherwise
+        covariance_type: auto is full for up to 64 columns of numbers with three rows each; else
             diagonal.
         prior: The base; learned if omitted.
         chains: How many independent chains.
@@ -599,7 +614,7 @@ def mixture_fit(
         burn_in: Sweeps discarded, per chain.
         level: The mass of every equal-tailed interval.
         seed: Fixes the result. One is picked if it is omitted.
-        columns: Names, which are kept in the model.
+        columns: With `rows`, the keys to use. With `data`, names to keep in the model.
         separator: One character, or comma, semicolon, tab, bar, space or none. Found out if omitted.
         skip_rows: Lines above the table. Found out if omitted.
         header: Whether it has a header. Found out if omitted.
@@ -614,6 +629,13 @@ def mixture_fit(
     array: ArrayLike | Sequence[Any] | None = None,
     /,
     *,
+    data: ArrayLike | Sequence[Any] | Sequence[ArrayLike | Sequence[Any]] | None = None,
+    rows: Sequence[Mapping[str, Any]] | None = None,
+    types: Mapping[str, Any] | None = None,
+    weights: ArrayLike | None = None,
+    weight_column: str | None = None,
+    n_clusters: int | None = None,
+    keep_samples: bool = False,
     alpha: float | None = None,
     discount: float = 0,
     covariance_type: Literal['auto', 'full', 'diagonal'] = 'auto',
@@ -623,19 +645,28 @@ def mixture_fit(
     burn_in: int | None = None,
     level: float = 0.95,
     seed: int | None = None,
-    data: ArrayLike | Sequence[Any] | Sequence[ArrayLike | Sequence[Any]] | None = None,
     columns: Sequence[str] | None = None,
 ) -> MixtureFitReply:
     r"""Cluster rows without being told how many clusters there are.
 
-    Fits a Dirichlet-process mixture of Gaussians by MCMC. Only `data` is required, in any units.
-    Keep the reply's `model` to score new rows with /mixture/predict.
+    Fits a Dirichlet-process mixture to numbers, categories and dates, by MCMC. Only `rows` or `data` is
+    required, in any units. Keep the reply's `model` to score new rows with /mixture/predict.
 
     Args:
-        table: A data frame, or a file's path. An array stands for `data`.
+        table: A data frame, or a file's path. An array stands for `data`. A list of dicts stands for
+            `rows`.
+        data: Numbers, or rows of them. Null is a missing cell.
+        rows: Objects whose cells are numbers, text, booleans or ISO 8601 dates, in place of `data`.
+            Null or an absent key is a missing cell.
+        types: Column name to number, integer, category, date or ignore. The rest are inferred. In a
+            form or a flag, also `name=type`, repeated.
+        weights: A relative weight for each row, 0 or more.
+        weight_column: The column that holds the rows' weights.
+        n_clusters: Report this many clusters. It changes labels, never the density.
+        keep_samples: Whether to add the raw partitions and traces.
         alpha: Concentration; learned if omitted.
         discount: Pitman-Yor discount; 0 is the Dirichlet process.
-        covariance_type: auto is full for up to 64 columns, given three rows for each; otherwise
+        covariance_type: auto is full for up to 64 columns of numbers with three rows each; else
             diagonal.
         prior: The base; learned if omitted.
         chains: How many independent chains.
@@ -643,7 +674,7 @@ def mixture_fit(
         burn_in: Sweeps discarded, per chain.
         level: The mass of every equal-tailed interval.
         seed: Fixes the result. One is picked if it is omitted.
-        columns: Names, which are kept in the model.
+        columns: With `rows`, the keys to use. With `data`, names to keep in the model.
         separator: One character, or comma, semicolon, tab, bar, space or none. Found out if omitted.
         skip_rows: Lines above the table. Found out if omitted.
         header: Whether it has a header. Found out if omitted.
@@ -672,7 +703,12 @@ def mixture_predict(
     r"""Score rows against a fitted mixture: their density, how unusual they are, and their cluster.
 
     Args:
-        table: A data frame, or a file's path. An array stands for `data`.
+        table: A data frame, or a file's path. An array stands for `data`. A list of dicts stands for
+            `rows`.
+        data: Numbers, or rows of them. Null is a missing cell.
+        rows: Objects whose cells are numbers, text, booleans or ISO 8601 dates, in place of `data`.
+            Null or an absent key is a missing cell.
+        columns: The keys of `rows`, in the model's order, if their names differ.
         level: The mass of every equal-tailed interval.
         separator: One character, or comma, semicolon, tab, bar, space or none. Found out if omitted.
         skip_rows: Lines above the table. Found out if omitted.
@@ -681,7 +717,6 @@ def mixture_predict(
         encoding: Such as windows-1252. UTF-8 if omitted.
         sheet: A workbook's sheet. The first if omitted.
         missing: More words that mean a missing cell.
-        columns: In the model's order, if their names differ.
     """
 
 @overload
@@ -691,12 +726,19 @@ def mixture_predict(
     *,
     model: MixtureModel | Mapping[str, Any],
     data: ArrayLike | Sequence[Any] | Sequence[ArrayLike | Sequence[Any]] | None = None,
+    rows: Sequence[Mapping[str, Any]] | None = None,
+    columns: Sequence[str] | None = None,
     level: float = 0.95,
 ) -> MixturePredictReply:
     r"""Score rows against a fitted mixture: their density, how unusual they are, and their cluster.
 
     Args:
-        table: A data frame, or a file's path. An array stands for `data`.
+        table: A data frame, or a file's path. An array stands for `data`. A list of dicts stands for
+            `rows`.
+        data: Numbers, or rows of them. Null is a missing cell.
+        rows: Objects whose cells are numbers, text, booleans or ISO 8601 dates, in place of `data`.
+            Null or an absent key is a missing cell.
+        columns: The keys of `rows`, in the model's order, if their names differ.
         level: The mass of every equal-tailed interval.
         separator: One character, or comma, semicolon, tab, bar, space or none. Found out if omitted.
         skip_rows: Lines above the table. Found out if omitted.
@@ -705,5 +747,4 @@ def mixture_predict(
         encoding: Such as windows-1252. UTF-8 if omitted.
         sheet: A workbook's sheet. The first if omitted.
         missing: More words that mean a missing cell.
-        columns: In the model's order, if their names differ.
     """

@@ -36,6 +36,9 @@ class Meter:
     def count(self, operation: Operation, times: float) -> None:
         """Is called from several threads at once."""
 
+    def foresee(self, operation: Operation, times: float) -> None:
+        """So many operations are sure to follow, and will be counted as they are done."""
+
     def require_room(self, atoms: int, numbers: float) -> None:
         """A draw of random length has reached `atoms`, and its block this many numbers."""
 
@@ -84,6 +87,11 @@ def count(operation: Operation, times: float) -> None:
     work = _current.get()
     work.check()
     work.meter.count(operation, times)
+
+
+def foresee(operation: Operation, times: float) -> None:
+    """Raise now if these operations would pass the limit later."""
+    _current.get().meter.foresee(operation, times)
 
 
 def require_room(atoms: int, numbers: float) -> None:

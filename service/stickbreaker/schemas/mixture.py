@@ -166,7 +166,7 @@ class MixtureModel(Request):
     @classmethod
     def _known_format(cls, given: Any) -> Any:
         """Checked first, since another format may have other fields."""
-        if isinstance(given, dict) and (number := given.get("format")) != storage.FORMAT:
+        if isinstance(given, dict) and (number := given.get("format")) not in tuple(storage.DECODERS):
             if isinstance(number, int) and number > storage.FORMAT:
                 raise InputError(
                     "format", "This model is from a newer release. Upgrade, or fit it again here."
@@ -176,12 +176,14 @@ class MixtureModel(Request):
 
     @model_validator(mode="after")
     def _intact(self) -> Self:
-        check_names(self.columns, self.fitted.n_columns)
+        _ = self.fitted
         return self
 
     @lazy
     def fitted(self) -> Model:
-        return storage.decode(self.content)
+        model = storage.decode(self.content, self.format)
+        check_names(self.columns, model.n_columns)
+        return storage.named(model, self.columns) if self.columns else model
 
     @classmethod
     def of(cls, model: Model, columns: list[str] | None) -> Self:

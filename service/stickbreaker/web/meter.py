@@ -25,7 +25,10 @@ class LimitMeter(Meter):
     def count(self, operation: Operation, times: float) -> None:
         with self._lock:
             self._nanoseconds += int(1e9 * PRICES[operation] * times)
-        if self._nanoseconds > 1e9 * self._limits.max_request_seconds:
+        self.foresee(operation, 0)
+
+    def foresee(self, operation: Operation, times: float) -> None:
+        if self._nanoseconds + 1e9 * PRICES[operation] * times > 1e9 * self._limits.max_request_seconds:
             raise passed("max_request_seconds", self._limits, "Send less data, or ask for less.")
 
     def require_room(self, atoms: int, numbers: float) -> None:

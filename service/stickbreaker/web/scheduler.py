@@ -55,7 +55,7 @@ class Scheduler:
         self.memory_lock = threading.Lock()
         self.job_lanes = [
             Lane("small", 0.05, limits.threads, 16 * limits.max_queue, metrics),
-            Lane("medium", 2.0, limits.threads, 4 * limits.max_queue, metrics),
+            Lane("medium", 2.0, limits.threads, 16 * limits.max_queue, metrics),
             Lane("large", math.inf, limits.threads, limits.max_queue, metrics),
         ]
         # Parsing holds the GIL, so a second thread would only keep the event loop waiting twice as long.

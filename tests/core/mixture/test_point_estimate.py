@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 from scipy.stats import entropy
-
 from stickbreaker.core.mixture.labels.modes import join_modes
 from stickbreaker.core.mixture.labels.partition import least_variation
+
 from stickbreaker.core.mixture.sampler.blocks import whiteners_of
 from stickbreaker.core.mixture.sampler.state import Gaussians
 from tests.laws import partitions

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
-
 from stickbreaker.core.mixture.columns.crowds import find_crowd
+
 from tests.core.mixture.examples import fit
 
 

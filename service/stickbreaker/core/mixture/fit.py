@@ -1,6 +1,6 @@
 """Fitting a Dirichlet-process mixture to a table: prepare, sample, label, describe, and keep a model."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -17,7 +17,7 @@ from stickbreaker.core.mixture.columns.table import Table
 from stickbreaker.core.mixture.labels.labelling import Labelling, choose_landmarks, label, spaced
 from stickbreaker.core.mixture.labels.rows import Labelled, label_rows
 from stickbreaker.core.mixture.model.assembly import draws_that_fit, terms_of, with_outliers
-from stickbreaker.core.mixture.model.fitted import MAX_WIDTH, Divisions, Model, Terms
+from stickbreaker.core.mixture.model.fitted import MAX_WIDTH, Model, Terms
 from stickbreaker.core.mixture.queries.densities import evaluate
 from stickbreaker.core.mixture.queries.tails import simulate_tails
 from stickbreaker.core.mixture.sampler.chain import Chain, Draw
@@ -79,7 +79,7 @@ class Mixture:
     burn_in: int | None = None
 
     def __post_init__(self) -> None:
-        check_table(self.table)
+        check_table(self.table, self.weights)
         if self.shape.width > MAX_WIDTH:
             raise InputError(
                 "covariance_type", f"Full covariance takes at most {MAX_WIDTH} columns. Use diagonal."
@@ -109,8 +109,7 @@ class Mixture:
         progress = Progress()
         progress.advance(0)
         weights = np.ones(len(self.table)) if self.weights is None else self.weights / self.weights.max()
-        prepared = self.base.prepare(self.table, weights) if self.base else prepare(self.table, weights)
-        prepared = prepared.reordered(stream(seed).permutation(len(prepared.seated)))
+        prepared = (self.base.prepare if self.base else prepare)(stream(seed), self.table, weights)
         cells = prepared.coding.cells_of(self.table)
         run, plan = self._start(prepared, seed, progress)
         while True:
@@ -118,13 +117,20 @@ class Mixture:
             terms, landmarks = [terms_of(draw) for draw in draws], choose_landmarks(draws)
             rows = prepared.coding.encode(cells[prepared.seated[landmarks]])
             found = label(draws, terms, landmarks, rows, self.n_clusters)
-            diagnostics = diagnose(traces[..., LOG_LIKELIHOOD], traces[..., COUNT], found.agreement, *_halves(terms, rows))
+            diagnostics = diagnose(
+                traces[..., LOG_LIKELIHOOD], traces[..., COUNT], found.agreement, *_halves(terms, rows)
+            )
             if not plan.goes_on(diagnostics, run.effort):
                 break
             run.double()
 
         labelled = _label_all(found, terms, prepared, cells, weights, seed)
-        model = Model(prepared.coding, labelled.terms, labelled.divisions, simulate_tails(prepared.coding, labelled.terms))
+        model = Model(
+            prepared.coding,
+            labelled.terms,
+            labelled.divisions,
+            simulate_tails(prepared.coding, labelled.terms),
+        )
         is_diagonal = self.shape.width == 1
         segments = describe(self.table, labelled.labels, self.weights, labelled.shares, diagonal=is_diagonal)
         warnings = _caveats(prepared, traces, diagnostics, self.n_clusters, len(labelled.shares))
@@ -140,7 +146,11 @@ class Mixture:
 
     def _shape(self, n: int, columns: int, incomplete: float, factors: int, levels: int) -> Shape:
         learnable = self.base is not None or n >= ROWS_PER_COLUMN * columns
-        full = columns <= MAX_WIDTH and learnable if self.covariance_type == "auto" else self.covariance_type == "full"
+        full = (
+            columns <= MAX_WIDTH and learnable
+            if self.covariance_type == "auto"
+            else self.covariance_type == "full"
+        )
         blocks, width = (1, columns) if full and columns else (columns, 1)
         return Shape(n, blocks, width, incomplete, factors, levels)
 
@@ -148,11 +158,21 @@ class Mixture:
         (n, columns), coding = prepared.points.shape, prepared.coding
         incomplete = float(np.isnan(prepared.points).any(axis=1).mean())
         shape = self._shape(n, columns, incomplete, len(coding.factors), len(prepared.shares) - 1)
-        points, variances = (part.reshape(len(part), shape.blocks, shape.width) for part in (prepared.points, prepared.variances))
+        points, variances = (
+            part.reshape(len(part), shape.blocks, shape.width)
+            for part in (prepared.points, prepared.variances)
+        )
         cells = Cells(points, variances, prepared.codes)
         process = Process(1.0 if self.alpha is None else float(self.alpha), float(self.discount))
-        base = self.base.standardised(shape) if self.base else first_base(n, shape.blocks, shape.width, prepared.shares, coding.starts)
-        learning, plan = Moves(learn_alpha=self.alpha is None, learn_base=self.base is None), self.schedule(shape)
+        base = (
+            self.base.standardised(shape)
+            if self.base
+            else first_base(n, shape.blocks, shape.width, prepared.shares, coding.starts)
+        )
+        learning, plan = (
+            Moves(learn_alpha=self.alpha is None, learn_base=self.base is None),
+            self.schedule(shape),
+        )
 
         def chain(number: int) -> Chain:
             return Chain(stream(seed, 1 + number), cells, prepared.weights, process, base, learning, shape)
@@ -167,38 +187,55 @@ def _halves(terms: list[Terms], rows: Coded) -> list[Floats]:
     return [evaluate(each, rows).logs for each in joined]
 
 
-def _label_all(found: Labelling, terms: list[Terms], prepared: Prepared, cells: Floats, weights: Floats, seed: int) -> Labelled:
+def _label_all(
+    found: Labelling, terms: list[Terms], prepared: Prepared, cells: Floats, weights: Floats, seed: int
+) -> Labelled:
     """The model's draws are in an order such that any first few are spread over all the chains."""
     count = int(max(np.concatenate(found.clusters).max(), found.divisions.targets.max(initial=0))) + 1
-    order = np.argsort(np.arange(len(terms)) * 0.6180339887498949 % 1, kind="stable")[: draws_that_fit(terms, prepared)]
-    joined = Terms.joined([with_outliers(terms[place], found.clusters[place], prepared, count) for place in order])
+    order = np.argsort(np.arange(len(terms)) * 0.6180339887498949 % 1, kind="stable")[
+        : draws_that_fit(terms, prepared)
+    ]
+    joined = Terms.joined(
+        [with_outliers(terms[place], found.clusters[place], prepared, count) for place in order]
+    )
     return label_rows(prepared.coding, joined, found.divisions, cells, weights)
 
 
 def _assignments(draws: list[Draw], prepared: Prepared) -> np.typing.NDArray[np.int32]:
-    """Groups of outliers come after the components. A copy sits with its original, and a row of no weight nowhere."""
+    """Outliers come after the components. A copy sits with its original, and a row of no weight nowhere."""
     assignments = np.full((len(draws), len(prepared.originals)), -1, np.int32)
     for seats, draw in zip(assignments, draws, strict=True):
         work.check()
-        seats[prepared.seated], seats[prepared.outliers] = draw.assignments, len(draw.means) + prepared.groups.numbers
+        seats[prepared.seated], seats[prepared.outliers] = (
+            draw.assignments,
+            len(draw.means) + prepared.groups.numbers,
+        )
         seats[:] = seats[prepared.originals]
     return assignments
 
 
-def _caveats(prepared: Prepared, traces: Matrices, diagnostics: Diagnostics, asked: int | None, found: int) -> list[Caveat]:
+def _caveats(
+    prepared: Prepared, traces: Matrices, diagnostics: Diagnostics, asked: int | None, found: int
+) -> list[Caveat]:
     caveats = []
     if not diagnostics.converged:
         message = (
-            f"The chains disagree (their labels agree to {diagnostics.agreement:.2f}), so another seed may give "
-            "other labels or scores. Setting `n_clusters`, or more `chains` and `sweeps`, may help."
+            "The chains disagree, so another seed may give other labels or scores. Setting `n_clusters`, "
+            "or more `chains` and `sweeps`, may help."
         )
         caveats.append(Caveat("not_converged", message))
     if traces[..., COUNT].max() == MAX_COMPONENTS:
-        message = f"The sampler reached its limit of {MAX_COMPONENTS} components; the posterior may hold more."
+        message = (
+            f"The sampler reached its limit of {MAX_COMPONENTS} components; the posterior may hold more."
+        )
         caveats.append(Caveat("component_limit", message))
     if len(prepared.outliers):
         rows = np.flatnonzero(np.isin(prepared.originals, prepared.outliers))
-        caveats.append(Caveat("stray_rows", f"These rows lie far from all the rest. Check them for errors: {_listed(rows)}."))
+        caveats.append(
+            Caveat(
+                "stray_rows", f"These rows lie far from all the rest. Check them for errors: {_listed(rows)}."
+            )
+        )
     if asked is not None and found < asked:
         caveats.append(Caveat("fewer_clusters", f"The rows can be told apart into only {found} clusters."))
     return caveats

@@ -3,13 +3,16 @@
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Literal, Self
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from stickbreaker.core.errors import InputError
 from stickbreaker.core.lazy import lazy
 from stickbreaker.core.mixture.columns.fixed_base import FixedBase
-from stickbreaker.core.mixture.fit import Mixture
+from stickbreaker.core.mixture.fit import Mixture, Samples
 from stickbreaker.core.mixture.sampler.diagnostics import FEWEST_SWEEPS
+from stickbreaker.core.mixture.sampler.sweep import ALPHA, COUNT, LOG_LIKELIHOOD
 from stickbreaker.core.summary import Summary
 from stickbreaker.formats.tables.spelling import listed
 from stickbreaker.jobs.job import job
@@ -46,8 +49,10 @@ from stickbreaker.schemas.results import (
     IntArray,
     Reply,
     Result,
+    sent_as,
     warnings_of,
 )
+from stickbreaker.schemas.segments import Cluster, FittedColumn
 
 if TYPE_CHECKING:
     from stickbreaker.formats.tables.writing import AnswerTable
@@ -56,7 +61,7 @@ MOST_CHAINS, MOST_SWEEPS, MOST_CLUSTERS = 64, 10**9, 250
 
 CovarianceType = Annotated[
     Literal["auto", "full", "diagonal"],
-    Field(description="auto is full for up to 64 columns, given three rows for each; otherwise diagonal."),
+    Field(description="auto is full for up to 64 columns of numbers with three rows each; else diagonal."),
 ]
 Chains = Annotated[int, whole(ge=1, le=MOST_CHAINS, description="How many independent chains."), WHOLE]
 Sweeps = Annotated[int, whole(ge=FEWEST_SWEEPS, le=MOST_SWEEPS, description="Sweeps kept, per chain."), WHOLE]
@@ -158,15 +163,6 @@ class MixtureFitRequest(MixtureOptions, WithRows):
             )
 
 
-class Cluster(Result):
-    """The moments of all the components that make up one cluster, in the data's units."""
-
-    size: int = Field(description="The rows with this label.")
-    weight: float = Field(description="Its posterior share; the clusters' shares sum to 1.")
-    mean: FloatArray
-    covariance: FloatMatrix
-
-
 class ClusterCount(Result):
     """The posterior of the number of occupied components. One cluster may take several."""
 
@@ -182,7 +178,36 @@ class MixtureDiagnostics(Result):
     r_hat: float
     ess: float
     ess_clusters: float | None = Field(description="For the component count alone; null if it is constant.")
-    converged: bool
+    agreement: float = Field(
+        description="The adjusted Rand index between the labels that two halves of the chains give."
+    )
+    converged: bool = Field(description="False where another seed may well give other labels or scores.")
+
+
+class MixtureTraces(Result):
+    """Each has a row for each chain and an entry for each kept sweep, as `arviz.from_dict` takes them."""
+
+    alpha: FloatMatrix = Field(description="The concentration.")
+    components: FloatMatrix = Field(description="How many components have rows.")
+    log_predictive: FloatMatrix = Field(description="Of each row given the seats of the others, summed.")
+
+
+class MixtureSamples(Result):
+    """The sampler's own output, before components are joined into clusters."""
+
+    assignments: Annotated[NDArray[np.int32], sent_as(list[list[int]])] = Field(
+        description="For each kept draw, chain by chain: each row's component, or -1 if the row took no part."
+    )
+    traces: MixtureTraces
+
+    @classmethod
+    def of(cls, samples: Samples, given: Given) -> Self:
+        by_row = given.among_blanks(samples.assignments.T, -1)
+        alpha, components, log_predictive = (
+            samples.traces[..., each].copy() for each in (ALPHA, COUNT, LOG_LIKELIHOOD)
+        )
+        traces = MixtureTraces(alpha=alpha, components=components, log_predictive=log_predictive)
+        return cls(assignments=np.ascontiguousarray(by_row.T), traces=traces)
 
 
 class MixtureFitReply(Reply):
@@ -190,10 +215,14 @@ class MixtureFitReply(Reply):
     labels: IntArray = Field(description="Each row's cluster. Clusters are numbered by falling size.")
     label_probabilities: FloatArray = Field(description="The posterior probability of each row's label.")
     clusters: list[Cluster]
+    columns: list[FittedColumn] = Field(
+        description="The columns that were fitted, and how much each matters."
+    )
     cluster_count: ClusterCount
     alpha_posterior: Summary
     diagnostics: MixtureDiagnostics
     model: MixtureModel
+    samples: MixtureSamples | None = Field(description="Only with `keep_samples`.")
     warnings: list[DataWarning]
 
 
@@ -207,8 +236,8 @@ def _clustered(request: MixtureFitRequest, reply: MixtureFitReply) -> "AnswerTab
 def mixture_fit(request: MixtureFitRequest) -> MixtureFitReply:
     """Cluster rows without being told how many clusters there are.
 
-    Fits a Dirichlet-process mixture of Gaussians by MCMC. Only `rows` or `data` is required, in any
-    units. Keep the reply's `model` to score new rows with /mixture/predict.
+    Fits a Dirichlet-process mixture to numbers, categories and dates, by MCMC. Only `rows` or `data` is
+    required, in any units. Keep the reply's `model` to score new rows with /mixture/predict.
     """
     given = request.given
     with given.pointing_back():
@@ -217,13 +246,15 @@ def mixture_fit(request: MixtureFitRequest) -> MixtureFitReply:
         seed=request.seed,
         labels=given.among_blanks(fit.labels, -1),
         label_probabilities=given.among_blanks(fit.label_probabilities, 0),
-        clusters=[Cluster(**vars(cluster)) for cluster in fit.clusters],
+        clusters=[Cluster.of(cluster) for cluster in fit.clusters],
+        columns=[FittedColumn.of(column) for column in fit.columns],
         cluster_count=ClusterCount(**vars(fit.cluster_count)),
         alpha_posterior=fit.alpha_posterior,
         diagnostics=MixtureDiagnostics(**vars(fit.diagnostics)),
         model=MixtureModel.of(fit.model, given.names),
+        samples=MixtureSamples.of(fit.samples, given) if fit.samples else None,
         warnings=warnings_of([*given.caveats, *fit.warnings]),
-    ).drawn_by(partial(plots.fitted, given.table, fit, request.level))
+    ).drawn_by(partial(plots.fitted, given.table, fit, request.level, weights=given.weights))
 
 
 class MixtureFitForm(MixtureOptions, FileForm):

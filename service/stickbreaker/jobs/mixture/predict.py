@@ -95,9 +95,7 @@ def _scored(request: MixturePredictRequest, reply: MixturePredictReply) -> "Answ
     tails, probabilities = reply.tail_probability[used], reply.probabilities[used]
     odd, why = np.flatnonzero(tails < 1 - request.level), np.full(len(table), "", object)
     if len(odd):
-        why[odd] = worded_reasons(
-            request.model.fitted, Table(table.headings, table.cells[odd]), probabilities[odd]
-        )
+        why[odd] = worded_reasons(request.model.fitted, Table(table.headings, table.cells[odd]))
     added: dict[str, Values] = {
         "cluster": reply.labels[used],
         "cluster_probability": np.maximum(probabilities.max(axis=1), reply.new_cluster_probability[used]),

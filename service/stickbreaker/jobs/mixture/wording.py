@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from stickbreaker.core.arrays import Matrix
 from stickbreaker.core.mixture.columns.table import Heading, Table, level_key
 from stickbreaker.core.mixture.model.fitted import Model
 from stickbreaker.core.mixture.queries.reasons import reasons
@@ -11,9 +10,9 @@ FIRST_DAY, LAST_DAY = -719_162, 2_932_896  # of the years 1 and 9999
 MINUTES_A_DAY = 1440
 
 
-def worded_reasons(model: Model, table: Table, probabilities: Matrix) -> list[str]:
+def worded_reasons(model: Model, table: Table) -> list[str]:
     """For each row, its oddest cell and what was expected there. A row with no cell has no reason."""
-    columns, expected = reasons(model, table, probabilities)
+    columns, expected = reasons(model, table)
     cells, headings = table.cells[np.arange(len(table)), columns], model.headings
     return [
         "" if np.isnan(cell + usual) else _worded(headings[column], cell, usual)

@@ -56,7 +56,9 @@ class Coding:
                 seen, which = np.unique(cells[present, column], return_inverse=True)
                 levels = [theirs.levels[int(place)] for place in seen] if theirs.levels else seen.tolist()
                 places = {level_key(level): place for place, level in enumerate(own.levels)}
-                cells[present, column] = np.array([places.get(level_key(each), np.inf) for each in levels])[which]
+                cells[present, column] = np.array([places.get(level_key(each), np.inf) for each in levels])[
+                    which
+                ]
         return cells
 
     def encode(self, cells: Matrix) -> Coded:

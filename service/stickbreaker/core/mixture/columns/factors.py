@@ -45,7 +45,7 @@ class Factor:
 
 
 def fit_factor(columns: tuple[int, ...], cells: Matrix, most_levels: int) -> tuple[Factor, Floats]:
-    """The factor, and its levels' shares. Unseen values get that of those seen once (Good 1953), and one more."""
+    """With its levels' shares. Unseen values get that of those seen once (Good 1953), and one more."""
     own = cells[:, columns[0]] if len(columns) == 1 else _hot_place(cells[:, columns])
     values, counts = np.unique(own[~np.isnan(own)], return_counts=True)
     kept = np.sort(np.argsort(-counts, kind="stable")[:most_levels])
@@ -77,5 +77,7 @@ def _hot_place(dummies: Matrix) -> Floats:
     """NaN where the 1 may be in a missing cell, and infinity for a row that is not one-hot."""
     is_hot, is_missing = dummies == 1, np.isnan(dummies)
     n_hot = is_hot.sum(axis=1)
-    places = np.where(n_hot == 1, is_hot.argmax(axis=1), np.where(is_missing.any(axis=1), np.nan, dummies.shape[1]))
+    places = np.where(
+        n_hot == 1, is_hot.argmax(axis=1), np.where(is_missing.any(axis=1), np.nan, dummies.shape[1])
+    )
     return np.where((n_hot > 1) | ~(is_hot | is_missing | (dummies == 0)).all(axis=1), np.inf, places)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.random import Generator
 
 from stickbreaker.core.arrays import Floats, Matrix
 from stickbreaker.core.errors import InputError
@@ -47,9 +48,9 @@ class FixedBase:
             advice = f"Some data lies over {FARTHEST:g} of the prior's spreads from its mean. Widen it."
             raise InputError("prior/scale", advice)
 
-    def prepare(self, table: Table, weights: Floats) -> Prepared:
+    def prepare(self, rng: Generator, table: Table, weights: Floats) -> Prepared:
         scales = map(Scale, range(len(self.mean)), self.mean.tolist(), self.spreads.tolist())
-        coding, seated = Coding(table.headings, tuple(scales)), np.flatnonzero(weights > 0)
+        coding, seated = Coding(table.headings, tuple(scales)), rng.permutation(np.flatnonzero(weights > 0))
         coded = coding.encode(table.cells[seated])
         nothing = coded.points[:0]
         return Prepared(

@@ -23,7 +23,7 @@ class OutlierGroups(NamedTuple):
 
 
 def far_values(seen: Tally) -> Flags:
-    """Those that lie absurdly far beyond the rest of their column, and are not just the end of a heavy tail."""
+    """Those that lie absurdly far beyond the rest of their column, and are not just a heavy tail."""
     values, ends = seen.values, np.cumsum(seen.counts)
     n, far = int(ends[-1]), np.zeros(len(values), bool)
     few, many = min(int(np.ceil(FEW_SHARE * n)), FEW), int(np.ceil(MANY_SHARE * n))

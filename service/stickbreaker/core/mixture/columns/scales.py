@@ -1,8 +1,8 @@
 """A column of numbers or dates, as intervals of one coordinate of the Gaussians.
 
-A value is warped and then standardised. A whole or rounded one stands for its step. A spike, such as the exact
-zeros among amounts, has a stretch of the coordinate to itself.
-Where many rows sit at an end of the range, that is a bound, and the Gaussians are cut off there.
+A value is warped and then standardised. A whole or rounded one stands for its step. A spike, such as the
+exact zeros among amounts, has a stretch of the coordinate to itself. Where many rows sit at an end of the
+range, that is a bound, and the Gaussians are cut off there.
 """
 
 import math
@@ -90,7 +90,11 @@ class Scale:
             values = self.warp.inverse(self.centre + self.spread * points).clip(-LARGEST, LARGEST)
             if self.step:
                 values = self.anchor + self.step * np.rint((values - self.anchor) / self.step)
-        return np.where(np.isnan(at_spike), values, at_spike).clip(self.lowest, self.highest).clip(-LARGEST, LARGEST)
+        return (
+            np.where(np.isnan(at_spike), values, at_spike)
+            .clip(self.lowest, self.highest)
+            .clip(-LARGEST, LARGEST)
+        )
 
     def _standard(self, values: Floats) -> Floats:
         return np.clip((self.warp(values) - self.centre) / self.spread, -LARGEST, LARGEST)
@@ -124,7 +128,9 @@ def fit_scale(column: int, seen: Tally, is_whole: bool) -> Scale:
         step = float(gaps[0]) / 4
     warp = choose_warp(np.repeat(*rest), step, bool(is_spike[0] and values[0] == 0))
 
-    plain = Scale(column, float(warp(values[[len(values) // 2]])[0]), 1.0, warp, step, float(values[len(values) // 2]))
+    plain = Scale(
+        column, float(warp(values[[len(values) // 2]])[0]), 1.0, warp, step, float(values[len(values) // 2])
+    )
     spread = _local_spread(plain.intervals(rest.values), rest.counts)
     shares = counts[is_spike] / n
     stretches = np.minimum(math.sqrt(2 * math.pi) * shares / (1 - shares), LONGEST_STRETCH)
@@ -132,16 +138,13 @@ def fit_scale(column: int, seen: Tally, is_whole: bool) -> Scale:
     lowest, highest = np.where(is_bound, values[[0, -1]], [-np.inf, np.inf]).tolist()
     spikes = tuple(values[is_spike].tolist())
     return replace(
-        plain, spread=spread, spikes=spikes, stretches=tuple(stretches.tolist()), lowest=lowest, highest=highest
+        plain,
+        spread=spread,
+        spikes=spikes,
+        stretches=tuple(stretches.tolist()),
+        lowest=lowest,
+        highest=highest,
     )
-
-
-def heap_widths(middles: Floats, counts: Ints) -> Floats:
-    """How far each repeated value is from the nearest that is about as common, up to one standard unit.
-
-    People round to different steps, so that 1,000 stands for far more than 1,010 does.
-    """
-    return np.minimum(_distances_to_rivals(np.ascontiguousarray(middles), counts), 1.0)
 
 
 def _spikes(counts: Ints) -> Flags:
@@ -157,7 +160,7 @@ def _local_spread(intervals: Intervals, counts: Ints) -> float:
     For a normal column this is about the standard deviation.
     """
     middles, n = intervals.middles, int(counts.sum())
-    widths = np.maximum(intervals.widths, _distances_to_rivals(middles, counts))
+    widths = np.maximum(intervals.widths, distances_to_rivals(middles, counts))
     parts = int(np.clip(n // 6, 1, 500))
     ranks, ends = np.linspace(0, n - 1, parts + 1).astype(np.int64), np.cumsum(counts)
     which = np.searchsorted(ends, ranks, side="right")
@@ -167,8 +170,8 @@ def _local_spread(intervals: Intervals, counts: Ints) -> float:
 
 
 @kernel
-def _distances_to_rivals(middles: Floats, counts: Ints) -> Floats:
-    """0 for a value that is seen once, or that has no rival."""
+def distances_to_rivals(middles: Floats, counts: Ints) -> Floats:
+    """From each repeated value to the nearest that is about as common, if there is one. Otherwise 0."""
     distances = np.zeros(len(middles))
     for own in range(len(middles)):
         nearest = math.inf

@@ -82,7 +82,7 @@ def _unwarp_each(warp: Warp, warped: Floats) -> Floats:
 
 @kernel
 def _fit(warp: Warp, values: Floats, width: float, span: float, size: int) -> float:
-    """The mean log density of sorted values, if their warps are a mixture of `size` Gaussians, found by EM."""
+    """The mean log density of sorted values whose warps are a mixture of `size` Gaussians, by EM."""
     n, log_slopes = len(values), 0.0
     points, variances, half = np.empty(n), np.empty(n), max(width, 1e-6 * span) / 2
     for i, value in enumerate(values):
@@ -98,7 +98,9 @@ def _fit(warp: Warp, values: Floats, width: float, span: float, size: int) -> fl
     shares, logs, total = np.zeros((n, size)), np.empty((n, size)), 0.0
     for i in range(n):  # start between equal counts and equal lengths
         shares[i, i * size // n] += 0.5
-        shares[i, min(int(size * (points[i] - points[0]) / (points[-1] - points[0] + 1e-300)), size - 1)] += 0.5
+        shares[i, min(int(size * (points[i] - points[0]) / (points[-1] - points[0] + 1e-300)), size - 1)] += (
+            0.5
+        )
     for _ in range(EM_STEPS if size > 1 else 1):
         for part in range(size):
             mass, mean, variance = 1e-300, 0.0, 0.0

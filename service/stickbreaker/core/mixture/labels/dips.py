@@ -1,9 +1,9 @@
 """How deep a dip in the density parts each two components of a draw.
 
-Between neighbours, the posterior mean density is followed along their ridgeline (Ray and Lindsay 2005), and its
-lowest point is their saddle. Joining the components over ever lower saddles gives each mode its prominence, as
-in ToMATo (Chazal, Guibas, Oudot and Skraba 2013). That is measured from the mode's own peak, so overlapping
-groups do not chain into one.
+Between neighbours, the posterior median density is followed along their ridgeline (Ray and Lindsay 2005), and
+its lowest point is their saddle. Joining the components over ever lower saddles gives each mode its
+prominence, as in ToMATo (Chazal, Guibas, Oudot and Skraba 2013). That is measured from the mode's own peak,
+so overlapping groups do not chain into one.
 
 Two things carry this over to tables. A component's peak counts its volume in two dimensions at most: in many,
 a broad group would be a mere shoulder of any tight one. And levels have no space between them, so the path
@@ -35,7 +35,7 @@ from stickbreaker.core.work import Operation
 
 NEIGHBOURS, PATH_POINTS = 5, 9
 DEEPEST = 30.0  # in log density: dips are squeezed under this, since all such are equally sure
-FEW_ROWS = 5  # a mode of so few rows keeps half its prominence
+FEW_ROWS, FEW_SHARE = 10, 0.06  # a mode of so few rows, and so small a share, keeps half its prominence
 CLEAR_DIP, WITHIN = 0.3, 4.0  # a background has modes this distinct within this squared distance
 
 
@@ -53,6 +53,7 @@ class _Landscape(NamedTuple):
     log_peaks: Floats
     shares: Matrix
     surprisals: Matrix  # [a, b] is the mean of -log(shares of b) under the shares of a
+    starts: Ints  # of each draw's components, and the end of the last
 
 
 def find_dips(terms: Terms, sizes: list[Ints]) -> list[Dips]:
@@ -65,8 +66,10 @@ def find_dips(terms: Terms, sizes: list[Ints]) -> list[Dips]:
     negated = np.ascontiguousarray(-log_shares.T)
     for some in work.pieces(len(shares), Operation.ARITHMETIC, negated.size / 4, 10**7):
         add_product(shares[some], negated, surprisals[some])
-    landscape = _Landscape(terms.means[own], whiteners, precisions_of(whiteners), log_peaks, shares, surprisals)
     starts = np.cumsum([0, *map(len, sizes)])
+    landscape = _Landscape(
+        terms.means[own], whiteners, precisions_of(whiteners), log_peaks, shares, surprisals, starts
+    )
     return work.map(lambda draw: _dips(landscape, int(starts[draw]), sizes[draw]), range(len(sizes)))
 
 
@@ -84,9 +87,11 @@ def _dips(landscape: _Landscape, start: int, sizes: Ints) -> Dips:
     is_near = np.zeros((count, count), bool)
     is_near[np.arange(count)[:, None], np.argsort(apart, axis=1, kind="stable")[:, : NEIGHBOURS + 1]] = True
     firsts, seconds = np.nonzero(np.triu((is_near | is_near.T) & (apart < DEEPEST), 1))
-    peaks = _heights(landscape, *[start + np.arange(count)] * 2, np.zeros(count))
+    peaks = _heights(landscape, start + np.arange(count), start + np.arange(count), np.zeros(count))
     along = np.tile(np.arange(1, PATH_POINTS + 1) / (PATH_POINTS + 1), len(firsts))
-    paths = _heights(landscape, *(start + ends.repeat(PATH_POINTS) for ends in (firsts, seconds)), along)
+    paths = _heights(
+        landscape, start + firsts.repeat(PATH_POINTS), start + seconds.repeat(PATH_POINTS), along
+    )
     lower = np.minimum.outer(peaks, peaks)
     saddles = lower - 2 * apart - 1  # for pairs whose paths lead past others
     saddles[firsts, seconds] = np.minimum(paths.reshape(-1, PATH_POINTS).min(axis=1), lower[firsts, seconds])
@@ -95,31 +100,41 @@ def _dips(landscape: _Landscape, start: int, sizes: Ints) -> Dips:
     pairs = pairs[np.argsort(-saddles[*pairs.T], kind="stable")]
     depths = _prominences(pairs[:, 0].copy(), pairs[:, 1].copy(), saddles, peaks, sizes)
     depths += 1e-3 * apart / (1 + apart)  # so that more clusters than modes can be asked for
-    sits_on = (inside + 2 * divergences.T < WITHIN) & (landscape.log_peaks[own] > landscape.log_peaks[own, None])
+    sits_on = (inside + 2 * divergences.T < WITHIN) & (
+        landscape.log_peaks[own] > landscape.log_peaks[own, None]
+    )
     return Dips(depths, np.array([depths[np.ix_(on, on)].max(initial=0) > CLEAR_DIP for on in sits_on]))
 
 
 def _heights(landscape: _Landscape, firsts: Ints, seconds: Ints, along: Floats) -> Floats:
-    """The log height of the landscape, at shares of the way from some components to others."""
+    """The median log height over the draws, at shares of the way from some components to others."""
     n_terms, blocks, width = landscape.means.shape
-    heights, each = np.empty(len(along)), n_terms * density_effort(blocks, width, 2) + blocks * width**3 / 3
+    heights = np.empty((len(along), len(landscape.starts) - 1))
+    each = n_terms * density_effort(blocks, width, 2) + blocks * width**3 / 3
     for some in work.pieces(len(along), Operation.ARITHMETIC, each, int(max(TILE * each, 1e7))):
         _path_heights(landscape, firsts[some], seconds[some], along[some], heights[some])
-    return heights
+    return np.asarray(np.median(heights, axis=1))
 
 
 @kernel
 def _distances(
-    means: Matrices, whiteners: MatrixStack, covariances: MatrixStack, own: int, squared: Matrix, inside: Matrix
+    means: Matrices,
+    whiteners: MatrixStack,
+    covariances: MatrixStack,
+    own: int,
+    squared: Matrix,
+    inside: Matrix,
 ) -> None:
     """Squared distances to the others: under each pair's average covariance, and under this one's."""
-    average, whitener = np.empty(covariances.shape[1:]), np.empty(covariances.shape[1:])
+    average, whitener = np.empty_like(covariances[0]), np.empty_like(covariances[0])
     for other in range(len(means)):
         for block in range(len(average)):
             inside[own, other] += squared_distance(whiteners[own], means[other], means[own], block)
             for i in range(average.shape[1]):
                 for j in range(i + 1):
-                    average[block, i, j] = (covariances[own, block, i, j] + covariances[other, block, i, j]) / 2
+                    average[block, i, j] = (
+                        covariances[own, block, i, j] + covariances[other, block, i, j]
+                    ) / 2
         if other < own:
             whiten(average, whitener)
             for block in range(len(average)):
@@ -128,7 +143,9 @@ def _distances(
 
 
 @lean
-def _ridge_point(landscape: _Landscape, first: int, second: int, along: float, spare: MatrixStack, point: Matrix) -> None:
+def _ridge_point(
+    landscape: _Landscape, first: int, second: int, along: float, spare: MatrixStack, point: Matrix
+) -> None:
     """The mode of first^(1 - t) second^t, with t such that the points are about evenly spaced."""
     start, end, precisions = landscape.means[first], landscape.means[second], landscape.precisions
     blocks, width = start.shape
@@ -140,7 +157,9 @@ def _ridge_point(landscape: _Landscape, first: int, second: int, along: float, s
     for block in range(blocks):
         for i in range(width):
             for j in range(i + 1):
-                blend[block, i, j] = (1 - t) * precisions[first, block, i, j] + t * precisions[second, block, i, j]
+                blend[block, i, j] = (1 - t) * precisions[first, block, i, j] + t * precisions[
+                    second, block, i, j
+                ]
     whiten(blend, root)
     for block in range(blocks):  # start + blend^-1 t P (end - start), where blend^-1 = root' root
         force = blend[block, 0]
@@ -157,38 +176,53 @@ def _ridge_point(landscape: _Landscape, first: int, second: int, along: float, s
 
 
 @kernel
-def _path_heights(landscape: _Landscape, firsts: Ints, seconds: Ints, along: Floats, heights: Floats) -> None:
+def _path_heights(landscape: _Landscape, firsts: Ints, seconds: Ints, along: Floats, heights: Matrix) -> None:
     n_terms, blocks, width = landscape.means.shape
     points, tile = np.empty((TILE, blocks, width)), np.zeros((blocks, width, TILE))
-    matrices, spare, logs = np.empty((2, blocks, width, width)), np.empty((3, TILE)), np.empty((n_terms, TILE))
+    matrices, spare, logs = (
+        np.empty((2, blocks, width, width)),
+        np.empty((3, TILE)),
+        np.empty((n_terms, TILE)),
+    )
     for start in range(0, len(along), TILE):
         count = min(TILE, len(along) - start)
         for row in range(count):
-            _ridge_point(landscape, firsts[start + row], seconds[start + row], along[start + row], matrices, points[row])
+            _ridge_point(
+                landscape,
+                firsts[start + row],
+                seconds[start + row],
+                along[start + row],
+                matrices,
+                points[row],
+            )
         load_tile(points[:count], tile)
         for term in range(n_terms):
             mean, whitener = landscape.means[term], landscape.whiteners[term]
             log_gaussians(tile, mean, whitener, landscape.log_peaks[term], spare, logs[term])
         for row in range(count):
             first, second, t = firsts[start + row], seconds[start + row], along[start + row]
-            entropy, best, total = 0.0, -math.inf, 0.0
+            entropy = 0.0
             for level in range(landscape.shares.shape[1]):
                 share = (1 - t) * landscape.shares[first, level] + t * landscape.shares[second, level]
                 entropy -= share * math.log(share + 1e-300)
-            for term in range(n_terms):
-                logs[term, row] -= (1 - t) * landscape.surprisals[first, term] + t * landscape.surprisals[second, term]
-                best = max(best, logs[term, row])
-            for term in range(n_terms):
-                if logs[term, row] > best - 10:
-                    total += math.exp(logs[term, row] - best)
-            heights[start + row] = best + math.log(total) + entropy
+            for draw in range(heights.shape[1]):
+                terms, best, total = range(landscape.starts[draw], landscape.starts[draw + 1]), -math.inf, 0.0
+                for term in terms:
+                    logs[term, row] -= (1 - t) * landscape.surprisals[first, term] + t * landscape.surprisals[
+                        second, term
+                    ]
+                    best = max(best, logs[term, row])
+                for term in terms:
+                    total += math.exp(logs[term, row] - best) if logs[term, row] > best - 8 else 0.0
+                heights[start + row, draw] = best + math.log(total) + entropy
 
 
 @kernel
 def _prominences(firsts: Ints, seconds: Ints, saddles: Matrix, peaks: Floats, sizes: Ints) -> Matrix:
-    """Join pairs in this order. Two components are parted by the greatest prominence on the way between them."""
+    """Join pairs in this order. Two components are parted by the greatest prominence between them."""
     count = len(peaks)
     summits, masses, depths = np.arange(count), sizes.astype(np.float64), np.zeros((count, count))
+    few = min(FEW_ROWS, FEW_SHARE * masses.sum())
     for pair in range(len(firsts)):
         first, second = firsts[pair], seconds[pair]
         if peaks[summits[first]] < peaks[summits[second]]:
@@ -197,7 +231,7 @@ def _prominences(firsts: Ints, seconds: Ints, saddles: Matrix, peaks: Floats, si
         if higher != lower:
             rows = min(masses[higher], masses[lower])
             depth = peaks[lower] - saddles[firsts[pair], seconds[pair]]
-            depth *= DEEPEST / (DEEPEST + depth) * rows**2 / (rows**2 + FEW_ROWS**2)
+            depth *= DEEPEST / (DEEPEST + depth) * rows**2 / (rows**2 + few**2)
             for one in range(count):
                 for other in range(count if summits[one] == higher else 0):
                     if summits[other] == lower:

@@ -14,7 +14,7 @@ from stickbreaker.core.mixture.queries.densities import evaluate
 from stickbreaker.core.mixture.sampler.chain import Draw
 
 LANDMARKS, LANDMARKS_EACH = 800, 3  # rows that stand for the table, and at least for each component
-TREE_DRAWS, FEWEST_TREE_DRAWS, TREE_TERMS = 16, 8, 400
+TREE_DRAWS, FEWEST_TREE_DRAWS, TREE_TERMS = 32, 8, 500
 PURITY = 0.6  # a term belongs to the cluster that has this share of its rows
 
 
@@ -37,24 +37,32 @@ def choose_landmarks(draws: list[Draw]) -> Ints:
     for place in spaced(len(draws), 4):
         seats = draws[place].assignments
         held = np.bincount(seats[np.concatenate(rows)], minlength=len(draws[place].means))
-        rows += [np.flatnonzero(seats == seat)[:LANDMARKS_EACH] for seat in np.flatnonzero(held < LANDMARKS_EACH)]
+        rows += [
+            np.flatnonzero(seats == seat)[:LANDMARKS_EACH] for seat in np.flatnonzero(held < LANDMARKS_EACH)
+        ]
     return np.unique(np.concatenate(rows))
 
 
-def label(draws: list[Draw], terms: list[Terms], landmarks: Ints, rows: Coded, count: int | None) -> Labelling:
+def label(
+    draws: list[Draw], terms: list[Terms], landmarks: Ints, rows: Coded, count: int | None
+) -> Labelling:
     """The draws come chain by chain, each with its terms. `rows` are the landmarks."""
     affordable = TREE_TERMS * len(draws) // sum(len(draw.means) for draw in draws)
-    chosen = spaced(len(draws), min(max(affordable // 4 * 4, FEWEST_TREE_DRAWS), TREE_DRAWS))
-    sizes = [np.bincount(draws[place].assignments) for place in chosen]
-    dips = find_dips(Terms.joined([terms[place] for place in chosen]), sizes)
+    chosen = spaced(len(draws), min(max(affordable // 8 * 8, FEWEST_TREE_DRAWS), TREE_DRAWS))
+    middle, dips = len(chosen) // 2, []
+    for half in (chosen[:middle], chosen[middle:]):  # kept apart, so that each is a check on the other
+        sizes = [np.bincount(draws[place].assignments) for place in half]
+        dips += find_dips(Terms.joined([terms[place] for place in half]), sizes)
     seats = [_likeliest(terms[place], each, rows) for place, each in zip(chosen, dips, strict=True)]
-    tree, middle = Tree(np.array(seats), [each.depths for each in dips]), len(chosen) // 2
+    tree = Tree(np.array(seats), [each.depths for each in dips])
 
     def cut(tree: Tree) -> Ints:
         return tree.steadiest_cut() if count is None else tree.cut_into(count)
 
     labels = cut(tree)
-    agreement = adjusted_rand_index(cut(tree.of_draws(slice(middle))), cut(tree.of_draws(slice(middle, None))))
+    agreement = adjusted_rand_index(
+        cut(tree.of_draws(slice(middle))), cut(tree.of_draws(slice(middle, None)))
+    )
     clusters = [_homes(draw.assignments[landmarks], len(draw.means), labels) for draw in draws]
 
     numbers = np.full(labels.max() + 3, SHARED)  # close up the clusters that got no term

@@ -10,7 +10,7 @@ from stickbreaker.core.mixture.columns.coding import Coding
 from stickbreaker.core.mixture.model.fitted import SHARED, Divisions, Terms, count_clusters
 from stickbreaker.core.mixture.queries.densities import evaluate
 
-ROW_DRAWS, FEWEST_DRAWS = 500_000, 6  # rows times draws: with many rows, the draws hardly differ
+ROW_DRAWS, FEWEST_DRAWS = 200_000, 4  # rows times draws: with many rows, the draws hardly differ
 PIECE_CELLS = 2**21
 
 
@@ -24,7 +24,9 @@ class Labelled(NamedTuple):
     divisions: Divisions
 
 
-def label_rows(coding: Coding, terms: Terms, divisions: Divisions, cells: Matrix, weights: Floats) -> Labelled:
+def label_rows(
+    coding: Coding, terms: Terms, divisions: Divisions, cells: Matrix, weights: Floats
+) -> Labelled:
     n, count = len(cells), count_clusters(terms, divisions)
     some_terms = terms.of_draws(slice(max(FEWEST_DRAWS, ROW_DRAWS // n)))
     labels, probabilities, masses = np.empty(n, np.int64), np.empty(n), np.zeros(count)

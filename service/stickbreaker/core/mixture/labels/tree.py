@@ -1,8 +1,9 @@
 """One merge tree for all the draws, over some rows that stand for the table, and where to cut it.
 
-Two rows are as far apart as the dip between their components, averaged over the draws on a log scale. The tree
-joins them by average linkage. How deep a dip must be to part two clusters is itself unsure, so that depth has
-a law too. Each draw, cut at each depth, is a vote for a partition, and the cut with most votes near it wins.
+Two rows are as far apart as the dip between their components, averaged over the draws on a log scale. The
+tree joins them by average linkage. How deep a dip must be to part two clusters is itself unsure, so that
+depth has a law too. Each draw, cut at each depth, is a vote for the cuts near its partition. The cut that is
+reported has the least expected variation of information from the cuts, by their support.
 """
 
 import math
@@ -16,15 +17,16 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.special import log1p
 
 from stickbreaker.core import portable, work
-from stickbreaker.core.arrays import Floats, Ints, Matrices, Matrix
+from stickbreaker.core.arrays import Floats, Ints, Matrix
 from stickbreaker.core.compiled import kernel
 from stickbreaker.core.lazy import lazy
 
 Seats = Annotated[NDArray[np.int64], numba.int64[:, ::1]]  # (draws, rows): each row's component
 
 SHALLOW = 0.1  # depths are averaged as log(1 + depth / SHALLOW)
-TYPICAL_DEPTH, DEPTH_SPREAD = 0.4, 0.6  # the law of the log depth is Cauchy
+TYPICAL_DEPTH, DEPTH_SPREAD = 0.45, 0.9  # the law of the log depth is Cauchy
 NEAR = 0.25  # the variation of information at which a vote counts 1 / e
+HANDFUL = 4  # even clusters; more than so many earn a cut no more support
 LOG_DEPTHS = np.linspace(-3, 4, 29)  # over the typical depth
 OUTLIER_SHARE = 0.1  # a cluster under this share of an even part does not count towards a number asked for
 
@@ -40,14 +42,21 @@ class Tree:
     def steadiest_cut(self) -> Ints:
         """Each row's cluster."""
         depths = TYPICAL_DEPTH * portable.exp(LOG_DEPTHS)
-        cuts = np.unique([self._cut(math.log1p(depth / SHALLOW)) for depth in depths], axis=0)
+        heights = log1p(depths / SHALLOW)
+        _, distinct = np.unique(np.searchsorted(self._links[:, 2], heights, side="right"), return_index=True)
+        cuts = _distinct_rows(np.array([self._cut(height) for height in heights[distinct]]))[0]
         votes = np.zeros(len(cuts))
         for seats, between in zip(self.seats, self.depths, strict=True):
             work.check()
-            groupings, which = np.unique((between <= depths[:, None, None]).argmax(axis=2), axis=0, return_inverse=True)
+            groupings, which = _distinct_rows((between <= depths[:, None, None]).argmax(axis=2))
             chances = np.bincount(which, 1 / (1 + np.square(LOG_DEPTHS / DEPTH_SPREAD)))
-            votes += (portable.exp(-_variations(cuts, groupings[:, seats].copy()) / NEAR) * chances).sum(axis=1)
-        return np.asarray(cuts[votes.argmax()])
+            votes += (portable.exp(-_variations(cuts, groupings.take(seats, axis=1)) / NEAR) * chances).sum(
+                axis=1
+            )
+        # A coarse cut has few borders for draws to differ on, and says little, so entropy counts too.
+        entropies = _variations(cuts, np.zeros_like(cuts[:1]))[:, 0]
+        supports = np.square(votes) * (np.minimum(entropies, math.log(HANDFUL)) + 0.3)
+        return np.asarray(cuts[(_variations(cuts, cuts) * supports).sum(axis=1).argmin()])
 
     def cut_into(self, count: int) -> Ints:
         """The highest cut with `count` clusters that are not mere outliers, or else the one with most.
@@ -58,11 +67,13 @@ class Tree:
         fewest, sizes = OUTLIER_SHARE * n / count, np.append(np.ones(n), links[:, 3])
         is_branching = sizes[links[:, :2].astype(np.int64)].min(axis=1) >= fewest
         best, most = np.zeros(n, np.int64), 1
-        for height in np.append(links[is_branching, 2][::-1], 0)[count - 1 : 2 * count + 8] if count > 1 else ():
+        for height in (
+            np.append(links[is_branching, 2][::-1], 0)[count - 1 : 2 * count + 8] if count > 1 else ()
+        ):
             work.check()
             labels = self._cut(height)
-            sizes = np.bincount(labels)
-            largest = np.argsort(-sizes, kind="stable")[: min(count, np.count_nonzero(sizes >= fewest))]
+            held = np.bincount(labels)
+            largest = np.argsort(-held, kind="stable")[: min(count, np.count_nonzero(held >= fewest))]
             if len(largest) > most:
                 best, most = np.where(np.isin(labels, largest), labels, -1), len(largest)
             if most == count:
@@ -79,13 +90,20 @@ class Tree:
         return np.asarray(linkage(distances, "average")) if n > 1 else np.zeros((0, 4))
 
     def _cut(self, height: float) -> Ints:
-        """Each component goes to the branch that holds most of its rows, and each row goes with its components."""
+        """Each component goes to the branch with most of its rows, and each row follows its components."""
         if not len(self._links):
             return np.zeros(1, np.int64)
         branches = fcluster(self._links, height, "distance").astype(np.int64) - 1
         labels = _follow_components(self.seats, branches)
         _, firsts, which = np.unique(labels, return_index=True, return_inverse=True)
         return np.asarray(np.argsort(np.argsort(firsts))[which])
+
+
+def _distinct_rows(rows: Seats) -> tuple[Seats, Ints]:
+    """And the place of each row among them. For a few long rows this is far quicker than sorting."""
+    places: dict[bytes, int] = {}
+    which = np.array([places.setdefault(row.tobytes(), len(places)) for row in rows])
+    return rows[np.unique(which, return_index=True)[1]], which
 
 
 def adjusted_rand_index(first: Ints, second: Ints) -> float:
@@ -112,7 +130,10 @@ def _add_distances(seats: Ints, between: Matrix, distances: Floats) -> None:
 @kernel
 def _follow_components(seats: Seats, branches: Ints) -> Ints:
     n_draws, n = seats.shape
-    homes, overlaps = np.empty((n, n_draws), np.int64), np.zeros((seats.max() + 1, branches.max() + 1), np.int16)
+    homes, overlaps = (
+        np.empty((n, n_draws), np.int64),
+        np.zeros((seats.max() + 1, branches.max() + 1), np.int16),
+    )
     for draw in range(n_draws):
         best = np.zeros(len(overlaps), np.int64)
         for row in range(n):

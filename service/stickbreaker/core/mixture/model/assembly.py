@@ -45,6 +45,8 @@ def with_outliers(terms: Terms, clusters: Ints, prepared: Prepared, first_number
         clusters=np.concatenate([first_number + np.arange(len(shares)), clusters, [NEW]]),
         weights=np.append(shares, terms.weights * (1 - shares.sum())),
         means=np.concatenate([groups.means.reshape(len(shares), blocks, width), terms.means]),
-        whiteners=np.concatenate([np.eye(width) / groups.spreads.reshape(len(shares), blocks, width, 1), terms.whiteners]),
+        whiteners=np.concatenate(
+            [np.eye(width) / groups.spreads.reshape(len(shares), blocks, width, 1), terms.whiteners]
+        ),
         log_shares=np.concatenate([terms.log_shares[-1:].repeat(len(shares), axis=0), terms.log_shares]),
     )

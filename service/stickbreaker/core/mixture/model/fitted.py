@@ -39,10 +39,10 @@ class Terms(NamedTuple):
         """Where each draw's terms stop."""
         return np.flatnonzero(self.clusters == NEW) + 1
 
-    def of_draws(self, draws: slice) -> Self:
+    def of_draws(self, draws: slice) -> "Terms":
         numbers = np.cumsum(self.clusters == NEW) - (self.clusters == NEW)
         kept = np.isin(numbers, np.arange(len(self.dfs))[draws])
-        return self._make([*(part[kept] for part in self[:5]), *(part[draws].copy() for part in self[5:])])
+        return Terms._make([*(part[kept] for part in self[:5]), *(part[draws].copy() for part in self[5:])])
 
     def log_determinants(self) -> Floats:
         return np.asarray(xlogy(1, np.diagonal(self.whiteners, axis1=2, axis2=3)).sum(axis=(1, 2)))
@@ -61,7 +61,9 @@ class Divisions(NamedTuple):
     offsets: Floats
 
 
-UNDIVIDED = Divisions(*np.zeros((2, 0), np.int64), *np.zeros((2, 0, 0)), np.zeros(0))
+UNDIVIDED = Divisions(
+    np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros((0, 0)), np.zeros((0, 0)), np.zeros(0)
+)
 
 
 @dataclass(frozen=True)

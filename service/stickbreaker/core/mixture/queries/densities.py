@@ -73,7 +73,7 @@ def row_effort(terms: Terms, n_factors: int, n_coarse: int = 0, gaps: float = 0)
     """For a row with so many missing numbers."""
     _, blocks, width = terms.means.shape
     each = density_effort(blocks, width, n_factors) + gaps * (25 + width)
-    return len(terms.weights) * each + len(terms.dfs) * (30 + int(blocks) + 100 * n_coarse)
+    return float(len(terms.weights) * each + len(terms.dfs) * (30 + blocks + 100 * n_coarse))
 
 
 def evaluate(terms: Terms, rows: Coded, divisions: Divisions = UNDIVIDED, level: float = 0.5) -> Densities:
@@ -86,7 +86,7 @@ def evaluate(terms: Terms, rows: Coded, divisions: Divisions = UNDIVIDED, level:
     log_factors = xlogy(1, terms.weights) + terms.log_determinants() - log_insides.sum(axis=(1, 2))
     law = _Law(terms, log_factors, log_insides, precisions, ends)
     n_clusters = max(count_clusters(terms, divisions), 1)
-    found = Densities(*np.zeros((4, n)), np.zeros((n, n_clusters)), np.zeros(n, np.int64))
+    found = Densities._make([*np.zeros((4, n)), np.zeros((n, n_clusters)), np.zeros(n, np.int64)])
     outside = int((1 - level) / 2 * len(ends))  # draws left out at each end
     effort = row_effort(terms, rows.codes.shape[1], rows.widths.shape[1], gaps)
     piece = TILE * (1 + int(STRIDE_EFFORT / 4 / effort / TILE))
@@ -204,16 +204,24 @@ def _list_gaps(points: Matrices, space: _Space) -> int:
                     space.gaps[n_gaps] = i
                     n_gaps += 1
             if n_gaps > before:
-                space.runs[3 * n_runs], space.runs[3 * n_runs + 1], space.runs[3 * n_runs + 2] = row, block, n_gaps
+                space.runs[3 * n_runs], space.runs[3 * n_runs + 1], space.runs[3 * n_runs + 2] = (
+                    row,
+                    block,
+                    n_gaps,
+                )
                 n_runs += 1
     return n_runs
 
 
 @lean
 def _term_densities(law: _Law, term: int, draw: int, space: _Space, n_runs: int, out: Floats) -> None:
-    """The log density of a tile's numbers: first with the missing ones at the term's mean, then without them."""
+    """The log density of a tile's numbers: with the missing ones at the term's mean, then without them."""
     tile, runs, mean, whitener = space.tile, space.runs, law.terms.means[term], law.terms.whiteners[term]
-    mean_precision, df, is_new = law.terms.mean_precisions[draw], law.terms.dfs[draw], law.terms.clusters[term] == NEW
+    mean_precision, df, is_new = (
+        law.terms.mean_precisions[draw],
+        law.terms.dfs[draw],
+        law.terms.clusters[term] == NEW,
+    )
     blocks, width = mean.shape
     for run in range(n_runs):
         row, block = runs[3 * run], runs[3 * run + 1]
@@ -224,7 +232,10 @@ def _term_densities(law: _Law, term: int, draw: int, space: _Space, n_runs: int,
     else:
         log_gaussians(tile, mean, whitener, law.log_factors[term], space.spare, out)
 
-    offsets, constant = space.vectors[0], log_student_constant(mean_precision, df, 1, width) if is_new else 0.0
+    offsets, constant = (
+        space.vectors[0],
+        log_student_constant(mean_precision, df, 1, width) if is_new else 0.0,
+    )
     for run in range(n_runs):
         row, block = runs[3 * run], runs[3 * run + 1]
         gaps = space.gaps[runs[3 * run - 1] if run else 0 : runs[3 * run + 2]]

@@ -42,7 +42,9 @@ def reasons(model: Model, table: Table) -> Reasons:
     for place, factor in enumerate(coding.factors):
         start, stop = coding.starts[place : place + 2]
         likeliest[:, place] = start + terms.log_shares[:, start : stop - 1].argmax(axis=1)[nearest]
-        surprise = terms.log_shares[nearest, likeliest[:, place]] - terms.log_shares[nearest, rows.codes[:, place]]
+        surprise = (
+            terms.log_shares[nearest, likeliest[:, place]] - terms.log_shares[nearest, rows.codes[:, place]]
+        )
         by_column[:, factor.columns] = surprise[:, None]
     for column, _ in coding.constants:
         by_column[:, column] = -LOG_IMPOSSIBLE
@@ -54,7 +56,12 @@ def reasons(model: Model, table: Table) -> Reasons:
 
 @kernel
 def _given_the_rest(
-    points: Matrices, nearest: Ints, means: Matrices, precisions: MatrixStack, centres: Matrices, surprises: Matrices
+    points: Matrices,
+    nearest: Ints,
+    means: Matrices,
+    precisions: MatrixStack,
+    centres: Matrices,
+    surprises: Matrices,
 ) -> None:
     """Each number's conditional mean, and half its squared distance from that in conditional spreads."""
     width = points.shape[2]

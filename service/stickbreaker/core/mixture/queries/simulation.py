@@ -18,7 +18,7 @@ from stickbreaker.core.streams import stream
 
 
 def simulate_cells(coding: Coding, terms: Terms, n: int) -> Matrix:
-    """Always the same rows, shared among the terms in proportion. A level that is none of the model's is infinite."""
+    """Always the same rows, shared among the terms in proportion. A level with no value is infinite."""
     cumulative = np.cumsum(terms.weights)
     picks = np.searchsorted(cumulative, (np.arange(n) + 0.5) / n * cumulative[-1])
     points, codes = np.empty((n, *terms.means.shape[1:])), np.empty((n, len(coding.factors)), np.int16)

@@ -1,8 +1,8 @@
 """Tail probabilities: the chance that a row from the model has a lower density than this one.
 
-The model keeps the law of a complete row's log density, from simulated rows. A row with missing cells is first
-carried over to that law: some simulated rows lose the same cells, and the quantiles of their densities are
-matched to those that they had before.
+The model keeps the law of a complete row's log density, from simulated rows. A row with missing cells is
+first carried over to that law: some simulated rows lose the same cells, and the quantiles of their densities
+are matched to those that they had before.
 """
 
 import numpy as np
@@ -11,7 +11,7 @@ from scipy.special import expit
 from stickbreaker.core import work
 from stickbreaker.core.arrays import Floats, Matrices, Matrix
 from stickbreaker.core.mixture.columns.coding import Coded, Coding
-from stickbreaker.core.mixture.model.fitted import Divisions, Model, Tails, Terms
+from stickbreaker.core.mixture.model.fitted import Model, Tails, Terms
 from stickbreaker.core.mixture.queries.densities import evaluate, row_effort
 from stickbreaker.core.mixture.queries.simulation import simulate_cells
 
@@ -32,7 +32,7 @@ def simulate_tails(coding: Coding, terms: Terms) -> Tails:
 
 
 def heights_of(logs: Floats, rows: Coded) -> Floats:
-    """The log densities by which rows are ranked. A spike counts as a density here, so that units do not matter."""
+    """The log densities that rank rows. A spike counts as a density here, so that units do not matter."""
     return logs + rows.log_slopes - rows.log_spikes
 
 
@@ -69,7 +69,9 @@ def _as_if_complete(model: Model, is_missing: np.typing.NDArray[np.bool_], heigh
     probes = simulate_cells(model.coding, terms, n_probes)
 
     def knots_of(cells: Matrices) -> Matrix:
-        found = np.sort(_heights(model.coding, terms, cells.reshape(-1, probes.shape[1])).reshape(-1, n_probes))
+        found = np.sort(
+            _heights(model.coding, terms, cells.reshape(-1, probes.shape[1])).reshape(-1, n_probes)
+        )
         return np.asarray(np.median(found.reshape(len(found), -1, PROBES_A_KNOT), axis=2))
 
     firsts, which = distinct_patterns(is_missing)

@@ -108,7 +108,9 @@ def squared_distance(whitener: Matrices, point: Matrix, centre: Matrix, block: i
 
 
 @lean
-def condition(precision: Matrix, offsets: Floats, gaps: Labels, inner: Matrix, whitener: Matrix, pulls: Floats) -> tuple[float, float]:
+def condition(
+    precision: Matrix, offsets: Floats, gaps: Labels, inner: Matrix, whitener: Matrix, pulls: Floats
+) -> tuple[float, float]:
     """The law of a Gaussian's cells `gaps`, given the others, which lie `offsets` from their means.
 
     Let P be the precision, V the whitener of its rows and columns `gaps`, and y = V (P offsets)[gaps], with 0

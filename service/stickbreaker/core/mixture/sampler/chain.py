@@ -42,9 +42,22 @@ class Chain:
     """Rows must come in random order, since a chain on many rows begins with the first few."""
 
     def __init__(
-        self, rng: Generator, cells: Cells, weights: Floats, process: Process, base: Base, learning: Moves, shape: Shape
+        self,
+        rng: Generator,
+        cells: Cells,
+        weights: Floats,
+        process: Process,
+        base: Base,
+        learning: Moves,
+        shape: Shape,
     ) -> None:
-        self.rng, self.weights, self.process, self.learning, self.shape = rng, weights, process, learning, shape
+        self.rng, self.weights, self.process, self.learning, self.shape = (
+            rng,
+            weights,
+            process,
+            learning,
+            shape,
+        )
         self.base = _copy(base)
         self.state = new_state(cells, len(base.shares))
         self.split_merges = 12
@@ -83,8 +96,8 @@ class Chain:
     def draw(self) -> Draw:
         """A mixture, given the present partition. Its weights are Dirichlet(sizes - discount, alpha + ...).
 
-        Rows' weights have no say in the partition, where they would pass for more data. They enter here, as in
-        Kunihama, Herring, Halpern and Dunson (2016), and within each component too.
+        Rows' weights have no say in the partition, where they would pass for more data. They enter here, as
+        in Kunihama, Herring, Halpern and Dunson (2016), and within each component too.
         """
         rows, posteriors, components, _ = state = self.state
         slots, discount = self.slots, self.process.discount
@@ -98,7 +111,9 @@ class Chain:
             self._repeat(Moves(), 1)
         self.state = state
         opening = self.process.alpha + discount * len(slots)
-        masses = np.maximum(self.rng.standard_gamma(np.append(shapes, opening)), 1e-200)  # a tiny shape can underflow
+        masses = np.maximum(
+            self.rng.standard_gamma(np.append(shapes, opening)), 1e-200
+        )  # a tiny shape can underflow
         numbers = np.zeros(len(posteriors.sizes), np.uint8)
         numbers[slots] = np.arange(len(slots))
         return Draw(

@@ -127,7 +127,9 @@ def clear(posteriors: Posteriors, slot: int) -> None:
 
 
 @inlined
-def update(posteriors: Posteriors, base: Base, slot: int, rows: Rows, row: int, sign: int, spare: Matrix) -> None:
+def update(
+    posteriors: Posteriors, base: Base, slot: int, rows: Rows, row: int, sign: int, spare: Matrix
+) -> None:
     """Add (`sign` 1) or remove (`sign` -1) one row, in time quadratic in the width.
 
     The scale gains c v v', with v = point - mean. With p = W v, the new whitener is W times the
@@ -182,11 +184,13 @@ def _log_growth(whitener: Matrices, point: Matrix, mean: Matrix, weight: float) 
 
 
 @inlined
-def log_predictive(posteriors: Posteriors, base: Base, slot: int, rows: Rows, row: int, member: bool) -> float:
+def log_predictive(
+    posteriors: Posteriors, base: Base, slot: int, rows: Rows, row: int, member: bool
+) -> float:
     """The density of a row given the slot's other rows. A `member` is among its rows.
 
-    Its numbers follow a Student t. The effect of their cells' widths is right to first order only, so for such
-    rows this serves as a proposal.
+    Its numbers follow a Student t. The effect of their cells' widths is right to first order only, so for
+    such rows this serves as a proposal.
     """
     point = rows.values[row]
     size = posteriors.sizes[slot] - member

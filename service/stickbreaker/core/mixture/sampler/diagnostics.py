@@ -28,7 +28,9 @@ class Diagnostics:
     converged: bool
 
 
-def diagnose(log_likelihoods: Matrix, counts: Matrix, agreement: float, scores: Floats, others: Floats) -> Diagnostics:
+def diagnose(
+    log_likelihoods: Matrix, counts: Matrix, agreement: float, scores: Floats, others: Floats
+) -> Diagnostics:
     """R-hat and the sample size are the worst of the two traces; one that never varies says nothing.
 
     Chains can cover the same groups with different components, so those two do not decide `converged`. What

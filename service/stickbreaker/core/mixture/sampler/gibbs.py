@@ -34,7 +34,13 @@ NEGLIGIBLE = -40.0  # a log density this far below the best adds nothing to a su
 
 @inlined
 def choose_slot(
-    rng: Generator, log_densities: Floats, sizes: Ints, end: int, discount: float, opening: float, sums: Floats
+    rng: Generator,
+    log_densities: Floats,
+    sizes: Ints,
+    end: int,
+    discount: float,
+    opening: float,
+    sums: Floats,
 ) -> tuple[int, float]:
     """Draw a slot, EMPTY for a new one, and give the log of the total weight. `sums` is scratch."""
     best = log_densities[EMPTY] if opening > 0 else -math.inf
@@ -60,7 +66,8 @@ def collapsed_scan(
 ) -> float:
     """Reseat rows with the components integrated out. This mixes best.
 
-    Where cells have widths, the Gibbs weights are approximate, so each move is a Metropolis-Hastings proposal.
+    Where cells have widths, the Gibbs weights are approximate, so each move is a Metropolis-Hastings
+    proposal.
     """
     rows, posteriors, _, scratch = state
     sizes, log_densities = posteriors.sizes, scratch.by_slot

@@ -42,7 +42,15 @@ def first_base(n: int, blocks: int, width: int, shares: Floats, starts: Ints) ->
     """Where a chain that learns the base begins."""
     df = 2 * width + 1 + DF_EXTRA
     scale = np.tile(df * TYPICAL_VARIANCE * np.eye(width), (blocks, 1, 1))
-    return Base(np.zeros((blocks, width)), PRIOR_ROWS / (n + PRIOR_ROWS), df, scale, shares, starts, np.diff(starts).astype(float))
+    return Base(
+        np.zeros((blocks, width)),
+        PRIOR_ROWS / (n + PRIOR_ROWS),
+        df,
+        scale,
+        shares,
+        starts,
+        np.diff(starts).astype(float),
+    )
 
 
 @lean
@@ -81,7 +89,7 @@ def _log_strength_density(posteriors: Posteriors, base: Base, factor: int, stren
 
 @lean
 def draw_strengths(rng: Generator, posteriors: Posteriors, base: Base) -> None:
-    """A Metropolis step for each factor, in place. One that has no bearing on the rest gets a high strength."""
+    """A Metropolis step for each factor, in place. One with no bearing on the rest gets a high strength."""
     for factor in range(len(base.strengths)):
         strength = base.strengths[factor]
         proposal = strength * math.exp(0.7 * rng.standard_normal())

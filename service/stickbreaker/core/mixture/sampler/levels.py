@@ -1,7 +1,8 @@
 """The Dirichlet-categorical part of a component: one vector of probabilities for each factor.
 
-Its prior is Dirichlet(strength * shares), where `shares` are the levels' shares in the whole table. So a level
-seen c times among a component's t cells has predictive probability (c + strength * share) / (t + strength).
+Its prior is Dirichlet(strength * shares), where `shares` are the levels' shares in the whole table. So a
+level seen c times among a component's t cells has predictive probability (c + strength * share) / (t +
+strength).
 """
 
 import math
@@ -55,7 +56,9 @@ def log_factor_evidence(posteriors: Posteriors, base: Base, slot: int, factor: i
     for level in range(base.starts[factor], base.starts[factor + 1]):
         count = posteriors.counts[slot, level]
         if count > 0:
-            total += math.lgamma(strength * base.shares[level] + count) - math.lgamma(strength * base.shares[level])
+            total += math.lgamma(strength * base.shares[level] + count) - math.lgamma(
+                strength * base.shares[level]
+            )
     return total
 
 

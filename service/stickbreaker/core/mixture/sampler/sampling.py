@@ -11,6 +11,7 @@ from stickbreaker.core.arrays import Matrices, Matrix
 from stickbreaker.core.mixture.sampler.chain import Chain, Draw
 from stickbreaker.core.mixture.sampler.schedule import Schedule, Shape
 from stickbreaker.core.mixture.sampler.sweep import COUNT
+from stickbreaker.core.work import Operation
 
 
 class Progress:
@@ -44,6 +45,8 @@ class Run:
         components = max(len(chain.slots) for chain in chains)
         self.draws_each = max(2, -(-shape.samples(components) // len(chains)))
         sweeps = schedule.sweeps_with(len(chains) * shape.sweep_effort(components))
+        fewest = min(len(chain.slots) for chain in chains)
+        work.foresee(Operation.ARITHMETIC, 0.8 * sweeps * len(chains) * shape.sweep_effort(fewest))
         self.kept = work.map(partial(self._keep, sweeps), chains)
 
     @property

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from stickbreaker.core.mixture.sampler.diagnostics import Diagnostics
 
 STRIDE_EFFORT = 5e7  # that of one compiled call, which cannot be interrupted
-FEWEST_SWEEPS, MOST_SWEEPS, ROW_VISITS = 32, 500, 300_000  # by default, for each chain
+FEWEST_SWEEPS, MOST_SWEEPS, ROW_VISITS = 20, 500, 300_000  # by default, for each chain
 BRISK_EFFORT, LONG_EFFORT = 6e8, 3e10  # dear sweeps are cut to fit the first, and then the second
 ANNEALING_STEPS, ANNEALING_SWEEPS = 6, 8
 PATIENCE_EFFORT = 1.5e9  # what is spent on chains that disagree, unless the first round took more
@@ -57,7 +57,7 @@ class Shape:
 
     def sweep_effort(self, components: float) -> float:
         entries = self.entries + 3 * self.blocks + 4 * self.factors
-        density = 15 + 0.4 * entries if self.collapsed else density_effort(self.blocks, self.width, self.factors)
+        density = 35 + entries if self.collapsed else density_effort(self.blocks, self.width, self.factors)
         split = split_merges(self.n, components) / 4 * (80 + 3 * entries) / max(components, 1)
         imputation = self.incomplete * (1 + components / 4) * (60 + 4 * entries)
         row = 30 + entries + split + imputation + (components + 1) * density
@@ -70,7 +70,7 @@ class Shape:
         while n > 2 * first:
             stages.append((n, 0 if n == self.n else max(10, 100 * first // n)))
             n = max(first, n // 4)
-        return [(n, 80 if stages else 0), *reversed(stages)]
+        return [(n, 50 if stages else 0), *reversed(stages)]
 
     def samples(self, components: float) -> int:
         """How many states to keep, over all chains."""
@@ -86,7 +86,7 @@ class Schedule:
     burn_in: int
     sweeps: int
     patience: float
-    effort: float  # of the longest run, with the expected number of components
+    effort: float  # of a run that is doubled once, with the expected number of components
 
     def goes_on(self, diagnostics: Diagnostics, effort: float) -> bool:
         """Whether to double kept sweeps that took this effort. Cheap runs go on until R-hat is low too."""
@@ -118,5 +118,5 @@ def schedule(
     warm_up += (
         ANNEALING_STEPS * ANNEALING_SWEEPS * shape.of_rows(shape.warm_up()[0][0]).sweep_effort(components)
     )
-    effort = chains * warm_up + burn_in * each + 1.2 * max(first, patience)
+    effort = chains * warm_up + burn_in * each + max(first, min(patience, 2 * first))
     return Schedule(chains, burn_in, sweeps or usual, patience, effort)

@@ -11,7 +11,14 @@ from numpy.random import Generator
 
 from stickbreaker.core.arrays import Ints, Labels
 from stickbreaker.core.compiled import lean
-from stickbreaker.core.mixture.sampler.conjugate import clear, log_evidence, log_predictive, pool, settle, update
+from stickbreaker.core.mixture.sampler.conjugate import (
+    clear,
+    log_evidence,
+    log_predictive,
+    pool,
+    settle,
+    update,
+)
 from stickbreaker.core.mixture.sampler.process import Process, log_seating, opening_weight
 from stickbreaker.core.mixture.sampler.state import (
     FIRST,
@@ -134,4 +141,6 @@ def _allocate(
     if len(rows.variances):
         settle(posteriors, LEFT)
         settle(posteriors, RIGHT)
-    return _log_mass(posteriors, process, base, LEFT) + _log_mass(posteriors, process, base, RIGHT) - log_chance
+    return (
+        _log_mass(posteriors, process, base, LEFT) + _log_mass(posteriors, process, base, RIGHT) - log_chance
+    )

@@ -113,14 +113,17 @@ def new_state(cells: Cells, n_levels: int = 1) -> State:
     points, matrices = (slots, blocks, width), (slots, blocks, width, width)
     incomplete = np.asarray(np.isnan(cells.points).any(axis=(1, 2)))
     values = np.nan_to_num(cells.points) if incomplete.any() else cells.points
-    by_slot, by_level, by_factor = slots, (slots, n_levels), (slots, cells.codes.shape[1])
+    by_slot, by_level, by_factor = (slots,), (slots, n_levels), (slots, cells.codes.shape[1])
     return State(
         Rows(*cells, incomplete, values, np.full(n, EMPTY, np.int32), np.zeros(0)),
         Posteriors(
             np.zeros(slots, np.int64),
-            *map(np.zeros, (points, matrices, matrices, by_slot, points, by_level, by_factor, n + 1)),
+            *(
+                np.zeros(shape)
+                for shape in (points, matrices, matrices, by_slot, points, by_level, by_factor, (n + 1,))
+            ),
         ),
-        Components(*map(np.zeros, (points, matrices, by_slot, matrices, by_level))),
+        Components(*(np.zeros(shape) for shape in (points, matrices, by_slot, matrices, by_level))),
         Scratch(
             by_slot=np.zeros(slots),
             weights=np.zeros(slots),

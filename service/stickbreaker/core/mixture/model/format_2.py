@@ -1,0 +1,145 @@
+"""A model as text. Every later release must still read this format, so a change here needs a new one.
+
+It is the base64 of these, all little-endian:
+
+    "SBDPMIX2"
+    7 unsigned 32-bit integers: blocks, width, draws, terms, tail levels, divisions, and the bytes of the
+    coding the coding, as JSON: see `_written` doubles: those of `envelope.term_doubles`, the terms' log
+    shares, and the fields of the divisions the CRC-32 of all the above
+"""
+
+import math
+import struct
+from typing import Any, get_args
+
+import numpy as np
+import orjson
+
+from stickbreaker.core.arrays import Floats
+from stickbreaker.core.mixture.columns.coding import Coding
+from stickbreaker.core.mixture.columns.factors import MOST_LEVELS_IN_ALL, Factor
+from stickbreaker.core.mixture.columns.scales import LARGEST, Scale
+from stickbreaker.core.mixture.columns.table import ColumnType, Heading
+from stickbreaker.core.mixture.columns.warps import Warp
+from stickbreaker.core.mixture.model import envelope
+from stickbreaker.core.mixture.model.envelope import require
+from stickbreaker.core.mixture.model.fitted import UNDIVIDED, Divisions, Model
+
+MAGIC, HEADER = b"SBDPMIX2", struct.Struct("<8s7I")
+MOST_SPIKES = 20
+
+
+def encode(model: Model) -> str:
+    terms, coding = model.terms, orjson.dumps(_written(model.coding))
+    n_terms, blocks, width = terms.means.shape
+    counts = len(terms.dfs), n_terms, len(model.tails.levels), len(model.divisions.sources), len(coding)
+    doubles = [*envelope.term_doubles(terms, model.tails), terms.log_shares, *model.divisions]
+    numbers = b"".join(part.astype("<f8").tobytes() for part in doubles)
+    return envelope.seal(HEADER.pack(MAGIC, blocks, width, *counts) + coding + numbers)
+
+
+def decode(text: str) -> Model:
+    body = envelope.unseal(text, MAGIC, HEADER)
+    _, blocks, width, n_draws, n_terms, n_heights, n_divisions, n_bytes = HEADER.unpack_from(body)
+    try:
+        coding = _read(orjson.loads(body[HEADER.size : HEADER.size + n_bytes]))
+    except (ValueError, TypeError, KeyError, IndexError) as error:
+        raise envelope.damaged("its columns cannot be read") from error
+    n_scales, n_levels = len(coding.scales), int(coding.starts[-1])
+    require(n_scales == blocks * width and n_levels <= 2 * MOST_LEVELS_IN_ALL, "its sizes do not add up")
+    lengths = envelope.term_lengths(blocks, width, n_draws, n_terms, n_heights)
+    lengths += [n_terms * n_levels, *(n_divisions * each for each in (1, 1, n_scales, n_levels, 1))]
+    doubles = envelope.split_doubles(body[HEADER.size + n_bytes :], lengths)
+    terms, tails = envelope.read_terms(doubles[:8], blocks, width)
+    log_shares = doubles[8].reshape(n_terms, n_levels)
+    require(((log_shares >= -1000) & (log_shares <= 0)).all(), "it holds a number out of range")
+    return Model(coding, terms._replace(log_shares=log_shares), _divisions(doubles[9:], n_terms), tails)
+
+
+def _divisions(doubles: list[Floats], n_terms: int) -> Divisions:
+    sources, targets, slopes, effects, offsets = doubles
+    if not (count := len(sources)):
+        return UNDIVIDED
+    require(
+        np.isin([sources, targets], np.arange(n_terms + count)).all(), "a cluster's number is out of range"
+    )
+    is_proper = (sources != targets).all() and all((np.abs(each) <= 1e150).all() for each in doubles)
+    require(is_proper, "it holds a number out of range")
+    numbers = sources.astype(np.int64), targets.astype(np.int64)
+    return Divisions(*numbers, slopes.reshape(count, -1), effects.reshape(count, -1), offsets)
+
+
+def _written(coding: Coding) -> dict[str, Any]:
+    """Names are left out, since the model has them beside its content. A bound of null is none."""
+    return {
+        "columns": [[each.type, each.levels, each.is_declared] for each in coding.headings],
+        "scales": [
+            [
+                each.column,
+                each.centre,
+                each.spread,
+                *each.warp,
+                each.step,
+                each.anchor,
+                each.spikes,
+                each.stretches,
+                each.lowest,
+                each.highest,
+            ]
+            for each in coding.scales
+        ],
+        "coarse": coding.n_coarse,
+        "factors": [[each.columns, each.values, each.n_others] for each in coding.factors],
+        "constants": coding.constants,
+    }
+
+
+def _read(written: Any) -> Coding:
+    """Raises ValueError or the like on anything that `_written` could not have given."""
+    headings = tuple(_heading(number, *each) for number, each in enumerate(written["columns"], 1))
+    scales = tuple(_scale(*each) for each in written["scales"])
+    factors = tuple(_factor(*each) for each in written["factors"])
+    constants = tuple((column, _number(value)) for column, value in written["constants"])
+    coded = [each.column for each in scales] + [column for each in factors for column in each.columns]
+    coded += [column for column, _ in constants]
+    _hold(len(headings) > 0 and sorted(coded) == list(range(len(headings))) and {*map(type, coded)} == {int})
+    _hold(type(written["coarse"]) is int and 0 <= written["coarse"] <= len(scales))
+    _hold(all(headings[each.column].type != "category" for each in scales))
+    values = [(column, value) for each in factors for column in each.columns for value in each.values]
+    for column, value in (*values, *constants):
+        _hold(headings[column].type != "category" or value in range(len(headings[column].levels)))
+    return Coding(headings, scales, written["coarse"], factors, constants)
+
+
+def _heading(number: int, kind: ColumnType, levels: Any, is_declared: Any) -> Heading:
+    _hold(kind in get_args(ColumnType) and all(isinstance(level, str | int | float) for level in levels))
+    return Heading(f"x{number}", kind, tuple(levels) if kind == "category" else (), bool(is_declared))
+
+
+def _scale(column: int, *fields: Any) -> Scale:
+    centre, spread, origin, knee, step, anchor = map(_number, fields[:6])
+    spikes, stretches = (tuple(map(_number, each)) for each in fields[6:8])
+    low, high = fields[8:]
+    lowest, highest = -math.inf if low is None else _number(low), math.inf if high is None else _number(high)
+    _hold(spread > 0 and min(knee, step) >= 0 and lowest < highest)
+    _hold(len(spikes) == len(stretches) <= MOST_SPIKES and all(0 < each <= 100 for each in stretches))
+    return Scale(column, centre, spread, Warp(origin, knee), step, anchor, spikes, stretches, lowest, highest)
+
+
+def _factor(columns: Any, values: Any, n_others: Any) -> Factor:
+    factor = Factor(tuple(columns), tuple(map(_number, values)), int(_number(n_others)))
+    _hold(
+        min(len(columns), len(values), factor.n_others) > 0
+        and list(factor.values) == sorted(set(factor.values))
+    )
+    return factor
+
+
+def _number(value: Any) -> float:
+    _hold(abs(value) <= 10 * LARGEST)
+    return float(value)
+
+
+def _hold(condition: bool) -> None:
+    if not condition:
+        raise ValueError
