@@ -9,15 +9,7 @@ from stickbreaker.core.mixture.columns.fixed_base import FixedBase
 from stickbreaker.core.mixture.model import storage
 from stickbreaker.core.mixture.sampler import chain
 from stickbreaker.core.work import StoppedError, Work
-from tests.core.mixture.examples import blobs, fit, galaxies, tilted
-
-
-def sizes(found):
-    return [cluster.size for cluster in found.clusters]
-
-
-def codes(found):
-    return [warning.code for warning in found.warnings]
+from tests.core.mixture.examples import blobs, codes, fit, galaxies, sizes, tilted
 
 
 def test_the_number_of_components_in_galaxies_matches_bnpmix():
@@ -104,7 +96,7 @@ def test_collinear_columns():
     found = fit(np.column_stack([data, data[:, 0], data @ [2, -3]]))
     assert np.array_equal(found.labels, truth)
     thin = np.array([1, 0, -1, 0])
-    assert 0 < thin @ found.clusters[0].covariance @ thin < 1e-6  # the density keeps none of the blur
+    assert 0 < thin @ found.clusters[0].covariance @ thin < 1e-6
 
 
 def test_a_column_computed_from_others_does_not_cut_groups_up():

@@ -1,19 +1,17 @@
 """Data with structure on very different scales: crowds of small groups, gross errors and far groups."""
 
+import math
+
 import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
-from stickbreaker.core.mixture.columns.crowds import find_crowd
 
-from tests.core.mixture.examples import fit
+from stickbreaker.core.mixture.queries.scoring import score
+from tests.core.mixture.examples import fit, sizes, table
 
 
 def noise(*shape):
     return np.random.default_rng(0).standard_normal(shape)
-
-
-def sizes(found):
-    return [cluster.size for cluster in found.clusters]
 
 
 @pytest.mark.parametrize(
@@ -28,9 +26,8 @@ def test_many_groups_along_a_line(groups, size, gap, columns):
 @pytest.mark.parametrize("law", ["standard_normal", "random", "standard_cauchy", "standard_exponential"])
 @pytest.mark.parametrize("shape", [(80, 1), (300, 1), (1500, 1), (300, 2)])
 def test_a_smooth_density_is_no_crowd(law, shape):
-    for seed in range(5):
-        points = getattr(np.random.default_rng(seed), law)(shape)
-        assert find_crowd(np.sort(points, axis=0)[5:-5] if law == "standard_cauchy" else points) is None
+    found = fit(getattr(np.random.default_rng(0), law)(shape), sweeps=100)
+    assert sizes(found)[0] > 0.97 * shape[0]
 
 
 def test_several_mistyped_values_leave_the_clusters_alone():
@@ -61,3 +58,14 @@ def test_a_small_far_group_keeps_its_own_spread():
     found = fit(data, sweeps=100)
     assert sizes(found) == [1000, 15]
     assert found.clusters[1].covariance[0, 0] == pytest.approx(data[1000:].var())
+
+
+def test_groups_ten_million_spreads_apart_in_several_columns_keep_their_own_covariances():
+    truth = np.repeat([0, 1, 2], 150)
+    data = noise(450, 4) + 1e7 * np.array([[0, 0, 0, 0], [1, 1, 1, 1], [2, -1, 0, 3]])[truth]
+    found = fit(data[::2], sweeps=100)
+    assert np.array_equal(found.labels, truth[::2])
+    for cluster in found.clusters:
+        assert cluster.covariance == pytest.approx(np.eye(4), abs=0.45)
+    ideal = math.log(1 / 3) - 2 * math.log(2 * math.pi * math.e)
+    assert score(found.model, table(data[1::2]), 0.95).log_density.mean() == pytest.approx(ideal, abs=0.35)

@@ -44,13 +44,15 @@ class Factor:
         return np.where(np.isinf(values), np.inf, values == np.arange(len(self.columns)))
 
 
-def fit_factor(columns: tuple[int, ...], cells: Matrix, most_levels: int) -> tuple[Factor, Floats]:
+def fit_factor(columns: tuple[int, ...], cells: Matrix, weights: Floats, most_levels: int) -> tuple[Factor, Floats]:
     """With its levels' shares. Unseen values get that of those seen once (Good 1953), and one more."""
     own = cells[:, columns[0]] if len(columns) == 1 else _hot_place(cells[:, columns])
-    values, counts = np.unique(own[~np.isnan(own)], return_counts=True)
+    is_seen = ~np.isnan(own)
+    values, which, counts = np.unique(own[is_seen], return_inverse=True, return_counts=True)
+    totals = np.bincount(which, weights[is_seen] / weights[is_seen].mean()) + 1e-9
     kept = np.sort(np.argsort(-counts, kind="stable")[:most_levels])
     unseen = 1 + np.count_nonzero(counts[kept] == 1)
-    masses = np.append(counts[kept], counts.sum() - counts[kept].sum() + unseen)
+    masses = np.append(totals[kept], np.delete(totals, kept).sum() + unseen)
     factor = Factor(columns, tuple(values[kept].tolist()), int(len(values) - len(kept) + 2 * unseen))
     return factor, masses / masses.sum()
 

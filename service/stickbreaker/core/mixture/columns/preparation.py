@@ -61,7 +61,7 @@ def prepare(rng: Generator, table: Table, weights: Floats) -> Prepared:
     is_seated = (weights > 0) & ~is_outlier
     tallies = _tallies(table, is_seated) if is_outlier.any() else tallies
     seated, outliers = np.flatnonzero(is_seated), np.flatnonzero(is_outlier)
-    coding, shares = fit_coding(Table(table.headings, _rows(table.cells, seated)), tallies)
+    coding, shares = fit_coding(Table(table.headings, _rows(table.cells, seated)), tallies, weights[seated])
 
     rng.shuffle(seated)
     groups = group_outliers(np.nan_to_num(coding.encode(table.cells[outliers]).points))

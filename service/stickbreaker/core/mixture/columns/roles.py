@@ -6,6 +6,7 @@ import numpy as np
 
 from stickbreaker.core import work
 from stickbreaker.core.arrays import Floats
+from stickbreaker.core.errors import InputError
 from stickbreaker.core.mixture.columns.coding import Coding
 from stickbreaker.core.mixture.columns.factors import (
     MOST_LEVELS,
@@ -17,9 +18,10 @@ from stickbreaker.core.mixture.columns.scales import RESOLUTION, Scale, Tally, f
 from stickbreaker.core.mixture.columns.table import Table
 
 PROBED_ROWS = 2000
+MOST_FACTORS = 10_000  # so that a level's number fits in 16 bits
 
 
-def fit_coding(table: Table, tallies: list[Tally]) -> tuple[Coding, Floats]:
+def fit_coding(table: Table, tallies: list[Tally], weights: Floats) -> tuple[Coding, Floats]:
     """The coding, and the share of each level."""
     varying = [column for column, seen in enumerate(tallies) if len(seen.values) > 1]
     unordered = [column for column in varying if _has_no_order(table, tallies, column, varying)]
@@ -31,8 +33,10 @@ def fit_coding(table: Table, tallies: list[Tally]) -> tuple[Coding, Floats]:
     coarse = [scale for scale in scales if _is_coarse(scale, tallies[scale.column])]
     scales = coarse + [scale for scale in scales if all(scale is not each for each in coarse)]
     groups = one_hot_groups(unordered, table.cells)
+    if len(groups) > MOST_FACTORS:
+        raise InputError("data", f"Use at most {MOST_FACTORS:,} columns of categories or flags.")
     most_levels = min(MOST_LEVELS, max(2, MOST_LEVELS_IN_ALL // max(len(groups), 1)))
-    fitted = work.map(lambda columns: fit_factor(columns, table.cells, most_levels), groups)
+    fitted = work.map(lambda columns: fit_factor(columns, table.cells, weights, most_levels), groups)
     constants = [
         (column, float(seen.values.sum())) for column, seen in enumerate(tallies) if column not in varying
     ]

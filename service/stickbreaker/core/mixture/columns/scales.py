@@ -90,6 +90,8 @@ class Scale:
             values = self.warp.inverse(self.centre + self.spread * points).clip(-LARGEST, LARGEST)
             if self.step:
                 values = self.anchor + self.step * np.rint((values - self.anchor) / self.step)
+        for spike in self.spikes:  # which a step may miss by rounding error
+            values = np.where(np.abs(values - spike) < self.step / 2, spike, values)
         return (
             np.where(np.isnan(at_spike), values, at_spike)
             .clip(self.lowest, self.highest)

@@ -5,6 +5,9 @@ its lowest point is their saddle. Joining the components over ever lower saddles
 prominence, as in ToMATo (Chazal, Guibas, Oudot and Skraba 2013). That is measured from the mode's own peak,
 so overlapping groups do not chain into one.
 
+A broad component beside a tight one shows no dip even when they share hardly a row, so such a pair is parted
+at least as two equals at that distance would be.
+
 Two things carry this over to tables. A component's peak counts its volume in two dimensions at most: in many,
 a broad group would be a mere shoulder of any tight one. And levels have no space between them, so the path
 mixes the two components' probabilities, and a term falls with its Kullback-Leibler divergence from the mix.
@@ -14,12 +17,14 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import xlogy
 
 from stickbreaker.core import portable, work
 from stickbreaker.core.arrays import Flags, Floats, Ints, Matrices, Matrix
 from stickbreaker.core.compiled import kernel, lean
 from stickbreaker.core.linear import add_product
+from stickbreaker.core.mixture.labels.ripples import log_excesses
 from stickbreaker.core.mixture.model.fitted import NEW, Terms
 from stickbreaker.core.mixture.sampler.blocks import (
     MatrixStack,
@@ -29,10 +34,12 @@ from stickbreaker.core.mixture.sampler.blocks import (
     whiten,
 )
 from stickbreaker.core.mixture.sampler.schedule import density_effort
-from stickbreaker.core.mixture.sampler.state import TILE
+from stickbreaker.core.mixture.sampler.state import TILE, Cells
 from stickbreaker.core.mixture.sampler.tiles import load_tile, log_gaussians
 from stickbreaker.core.work import Operation
 
+UNLIKE = 2.0  # the difference in log volume from which two components must overlap to be one mode
+CHECKED_ROWS = 4000
 NEIGHBOURS, PATH_POINTS = 5, 9
 DEEPEST = 30.0  # in log density: dips are squeezed under this, since all such are equally sure
 FEW_ROWS, FEW_SHARE = 10, 0.06  # a mode of so few rows, and so small a share, keeps half its prominence
@@ -50,14 +57,15 @@ class _Landscape(NamedTuple):
     means: Matrices
     whiteners: MatrixStack
     precisions: MatrixStack
+    log_determinants: Floats
     log_peaks: Floats
     shares: Matrix
     surprisals: Matrix  # [a, b] is the mean of -log(shares of b) under the shares of a
     starts: Ints  # of each draw's components, and the end of the last
 
 
-def find_dips(terms: Terms, sizes: list[Ints]) -> list[Dips]:
-    """For each draw, given the numbers of rows in its components."""
+def find_dips(terms: Terms, cells: Cells, assignments: list[NDArray[np.uint8]]) -> list[Dips]:
+    """For each draw, given the component of each row in it."""
     own = terms.clusters != NEW
     whiteners, log_shares = terms.whiteners[own], terms.log_shares[own, 1:]
     volume = min(1, 2 / max(terms.means[0].size, 1))
@@ -66,14 +74,15 @@ def find_dips(terms: Terms, sizes: list[Ints]) -> list[Dips]:
     negated = np.ascontiguousarray(-log_shares.T)
     for some in work.pieces(len(shares), Operation.ARITHMETIC, negated.size / 4, 10**7):
         add_product(shares[some], negated, surprisals[some])
-    starts = np.cumsum([0, *map(len, sizes)])
+    starts = np.cumsum([0, *np.diff(terms.ends(), prepend=0) - 1])
     landscape = _Landscape(
-        terms.means[own], whiteners, precisions_of(whiteners), log_peaks, shares, surprisals, starts
+        terms.means[own], whiteners, precisions_of(whiteners), terms.log_determinants()[own], log_peaks, shares, surprisals, starts
     )
-    return work.map(lambda draw: _dips(landscape, int(starts[draw]), sizes[draw]), range(len(sizes)))
+    return work.map(lambda draw: _dips(landscape, draw, cells, assignments[draw]), range(len(assignments)))
 
 
-def _dips(landscape: _Landscape, start: int, sizes: Ints) -> Dips:
+def _dips(landscape: _Landscape, draw: int, cells: Cells, seats: NDArray[np.uint8]) -> Dips:
+    start, sizes = int(landscape.starts[draw]), np.bincount(seats)
     count, (_, blocks, width) = len(sizes), landscape.means.shape
     own = slice(start, start + count)
     divergences = landscape.surprisals[own, own] - landscape.surprisals.diagonal()[own, None]
@@ -94,7 +103,14 @@ def _dips(landscape: _Landscape, start: int, sizes: Ints) -> Dips:
     )
     lower = np.minimum.outer(peaks, peaks)
     saddles = lower - 2 * apart - 1  # for pairs whose paths lead past others
-    saddles[firsts, seconds] = np.minimum(paths.reshape(-1, PATH_POINTS).min(axis=1), lower[firsts, seconds])
+    checked = seats[:CHECKED_ROWS].astype(np.int64)
+    work.count(Operation.ARITHMETIC, len(firsts) * (2 * len(checked) + blocks * width**3 / 3))
+    excesses = log_excesses(cells, checked, landscape.means[own], covariances, firsts.copy(), seconds.copy())
+    lowest = paths.reshape(-1, PATH_POINTS).min(axis=1) + excesses
+    volumes = landscape.log_determinants[own]
+    unlike = np.minimum(np.abs(volumes - volumes[:, None]) / UNLIKE, 1)
+    ceilings = lower - unlike * np.maximum(apart - math.log(2), 0)
+    saddles[firsts, seconds] = np.minimum(lowest, ceilings[firsts, seconds])
 
     pairs = np.column_stack(np.triu_indices(count, 1))
     pairs = pairs[np.argsort(-saddles[*pairs.T], kind="stable")]

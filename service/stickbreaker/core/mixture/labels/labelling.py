@@ -12,6 +12,7 @@ from stickbreaker.core.mixture.labels.tree import Tree, adjusted_rand_index
 from stickbreaker.core.mixture.model.fitted import NEW, SHARED, Divisions, Terms
 from stickbreaker.core.mixture.queries.densities import evaluate
 from stickbreaker.core.mixture.sampler.chain import Draw
+from stickbreaker.core.mixture.sampler.state import Cells
 
 LANDMARKS, LANDMARKS_EACH = 800, 3  # rows that stand for the table, and at least for each component
 TREE_DRAWS, FEWEST_TREE_DRAWS, TREE_TERMS = 32, 8, 500
@@ -44,15 +45,15 @@ def choose_landmarks(draws: list[Draw]) -> Ints:
 
 
 def label(
-    draws: list[Draw], terms: list[Terms], landmarks: Ints, rows: Coded, count: int | None
+    draws: list[Draw], terms: list[Terms], cells: Cells, landmarks: Ints, rows: Coded, count: int | None
 ) -> Labelling:
     """The draws come chain by chain, each with its terms. `rows` are the landmarks."""
     affordable = TREE_TERMS * len(draws) // sum(len(draw.means) for draw in draws)
     chosen = spaced(len(draws), min(max(affordable // 8 * 8, FEWEST_TREE_DRAWS), TREE_DRAWS))
     middle, dips = len(chosen) // 2, []
     for half in (chosen[:middle], chosen[middle:]):  # kept apart, so that each is a check on the other
-        sizes = [np.bincount(draws[place].assignments) for place in half]
-        dips += find_dips(Terms.joined([terms[place] for place in half]), sizes)
+        assignments = [draws[place].assignments for place in half]
+        dips += find_dips(Terms.joined([terms[place] for place in half]), cells, assignments)
     seats = [_likeliest(terms[place], each, rows) for place, each in zip(chosen, dips, strict=True)]
     tree = Tree(np.array(seats), [each.depths for each in dips])
 

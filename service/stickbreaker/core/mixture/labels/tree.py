@@ -24,8 +24,8 @@ from stickbreaker.core.lazy import lazy
 Seats = Annotated[NDArray[np.int64], numba.int64[:, ::1]]  # (draws, rows): each row's component
 
 SHALLOW = 0.1  # depths are averaged as log(1 + depth / SHALLOW)
-TYPICAL_DEPTH, DEPTH_SPREAD = 0.45, 0.9  # the law of the log depth is Cauchy
-NEAR = 0.25  # the variation of information at which a vote counts 1 / e
+TYPICAL_DEPTH, DEPTH_SPREAD = 0.55, 0.6  # the law of the log depth is Cauchy
+NEAR = 0.3  # the variation of information at which a vote counts 1 / e
 HANDFUL = 4  # even clusters; more than so many earn a cut no more support
 LOG_DEPTHS = np.linspace(-3, 4, 29)  # over the typical depth
 OUTLIER_SHARE = 0.1  # a cluster under this share of an even part does not count towards a number asked for
@@ -55,7 +55,7 @@ class Tree:
             )
         # A coarse cut has few borders for draws to differ on, and says little, so entropy counts too.
         entropies = _variations(cuts, np.zeros_like(cuts[:1]))[:, 0]
-        supports = np.square(votes) * (np.minimum(entropies, math.log(HANDFUL)) + 0.3)
+        supports = votes * _cube(votes * (np.minimum(entropies, math.log(HANDFUL)) + 0.3))
         return np.asarray(cuts[(_variations(cuts, cuts) * supports).sum(axis=1).argmin()])
 
     def cut_into(self, count: int) -> Ints:
@@ -67,9 +67,8 @@ class Tree:
         fewest, sizes = OUTLIER_SHARE * n / count, np.append(np.ones(n), links[:, 3])
         is_branching = sizes[links[:, :2].astype(np.int64)].min(axis=1) >= fewest
         best, most = np.zeros(n, np.int64), 1
-        for height in (
-            np.append(links[is_branching, 2][::-1], 0)[count - 1 : 2 * count + 8] if count > 1 else ()
-        ):
+        heights = np.append(links[is_branching, 2][::-1], 0)  # each is just under one more branching
+        for height in heights[min(count, len(heights)) - 1 : 2 * count + 8]:
             work.check()
             labels = self._cut(height)
             held = np.bincount(labels)
@@ -97,6 +96,10 @@ class Tree:
         labels = _follow_components(self.seats, branches)
         _, firsts, which = np.unique(labels, return_index=True, return_inverse=True)
         return np.asarray(np.argsort(np.argsort(firsts))[which])
+
+
+def _cube(values: Floats) -> Floats:
+    return values * values * values
 
 
 def _distinct_rows(rows: Seats) -> tuple[Seats, Ints]:

@@ -58,7 +58,7 @@ class Chain:
             learning,
             shape,
         )
-        self.base = _copy(base)
+        self.cells, self.base = cells, _copy(base)
         self.state = new_state(cells, len(base.shares))
         self.split_merges = 12
 
