@@ -65,6 +65,7 @@ class _Space(NamedTuple):
     densities: Matrix  # (a draw's terms, TILE)
     gaps: Labels  # the missing cells of a tile, by their place in the block
     runs: Labels  # for each block of a row that has some: the row, the block, and where its gaps stop
+    skipped: Labels  # the missing cells of one row, so far
     vectors: Matrix
     matrices: Matrices
 
@@ -102,6 +103,7 @@ def evaluate(terms: Terms, rows: Coded, divisions: Divisions = UNDIVIDED, level:
             np.empty((np.diff(ends, prepend=0).max(), TILE)),
             np.empty(TILE * blocks * width, np.int32),
             np.empty(3 * TILE * blocks, np.int32),
+            np.empty(width, np.int32),
             np.empty((2, width)),
             np.empty((2, width, width)),
         )
@@ -172,7 +174,7 @@ def _densities(law: _Law, rows: _Rows, space: _Space, by_draw: Matrix, out: Dens
                     if log_part - best[row] > NEGLIGIBLE:
                         part = math.exp(log_part - best[row])
                         if rows.widths.shape[1] and log_part - best[row] > SLIGHT and cluster != NEW:
-                            part *= _interval_ratio(law.terms, term, rows, at)
+                            part *= _interval_ratio(law.terms, term, rows, at, space)
                         mass += part
                         if cluster >= 0:
                             out.shares[at, cluster] += factor * part
@@ -256,20 +258,56 @@ def _term_densities(law: _Law, term: int, draw: int, space: _Space, n_runs: int,
 
 
 @inlined
-def _interval_ratio(terms: Terms, term: int, rows: _Rows, row: int) -> float:
+def _interval_ratio(terms: Terms, term: int, rows: _Rows, row: int, space: _Space) -> float:
     """A Gaussian's mean density over the row's intervals, divided by its density at their middles."""
-    width, ratio = terms.means.shape[2], 1.0
+    width, ratio, n_skipped = terms.means.shape[2], 1.0, 0
     for place in range(rows.widths.shape[1]):
         block, i = place // width, place % width
+        n_skipped = n_skipped if i else 0
         length = rows.widths[row, place] * terms.whiteners[term, block, i, i]
-        if length > NARROW:
-            middle, is_known = 0.0, True
+        is_missing = math.isnan(rows.points[row, block, i])
+        if length > NARROW or is_missing or n_skipped:
+            middle = 0.0
             for j in range(i + 1):
                 offset = rows.points[row, block, j] - terms.means[term, block, j]
-                middle += terms.whiteners[term, block, i, j] * offset
-                is_known &= not math.isnan(offset)
-            if is_known and abs(middle) < 20:
+                middle += 0.0 if math.isnan(offset) else terms.whiteners[term, block, i, j] * offset
+            if is_missing or n_skipped:
+                middle, spread = _filter(
+                    terms.whiteners[term, block], i, middle, is_missing, n_skipped, space
+                )
+                length, n_skipped = length / spread, n_skipped + is_missing
+            if length > NARROW and abs(middle) < 20:
                 near, far = abs(middle) - length / 2, abs(middle) + length / 2
                 mass = (math.erfc(near / math.sqrt(2)) - math.erfc(far / math.sqrt(2))) / 2
                 ratio *= mass * math.exp(middle**2 / 2 + LOG_ROOT_TWO_PI) / length
     return min(max(ratio, 1e-100), 1e100)
+
+
+@lean
+def _filter(
+    whitener: Matrix, i: int, whitened: float, is_missing: bool, count: int, space: _Space
+) -> tuple[float, float]:
+    """Kalman's step for cell i, after `count` missing cells, whose offsets' mean and covariance it keeps up.
+
+    Row i of the whitener times the offsets is standard normal, and `whitened` is the known cells' part of it.
+    Returns that part's standard score and its spread, given the known cells before.
+    """
+    skipped, means, gains, covariance = space.skipped, space.vectors[0], space.vectors[1], space.matrices[0]
+    variance = 1.0
+    for gap in range(count):
+        gains[gap] = 0.0
+        for other in range(count):
+            gains[gap] += covariance[gap, other] * whitener[i, skipped[other]]
+        whitened += whitener[i, skipped[gap]] * means[gap]
+        variance += whitener[i, skipped[gap]] * gains[gap]
+    if is_missing:
+        skipped[count], means[count] = i, -whitened / whitener[i, i]
+        covariance[count, count] = variance / whitener[i, i] ** 2
+    for gap in range(count):
+        if is_missing:
+            covariance[gap, count] = covariance[count, gap] = -gains[gap] / whitener[i, i]
+        else:
+            means[gap] -= gains[gap] * whitened / variance
+            for other in range(count):
+                covariance[gap, other] -= gains[gap] * gains[other] / variance
+    return whitened / math.sqrt(variance), math.sqrt(variance)
