@@ -2,11 +2,11 @@
 
 The model keeps the law of a complete row's log density, from simulated rows. A row with missing cells is
 first carried over to that law: some simulated rows lose the same cells, and the quantiles of their densities
-are matched to those that they had before.
+are matched to those that they had before. Beyond the outer quantiles, the laws are taken to be a Gaussian's.
 """
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, gammaincc, gammainccinv
 
 from stickbreaker.core import work
 from stickbreaker.core.arrays import Floats, Matrices, Matrix
@@ -20,6 +20,7 @@ TAIL_LEVELS = 512
 FEW_COLUMNS = 6  # have so few patterns of missing cells that each can afford many rows and draws
 MANY_PROBES, FEW_PROBES, PROBES_A_KNOT = 2048, 32, 16
 PIECE_CELLS = 2**20
+FARTHEST_FALL = 500.0  # in log density, whose chance is still a double
 
 
 def simulate_tails(coding: Coding, terms: Terms) -> Tails:
@@ -47,9 +48,12 @@ def tail_probabilities(model: Model, cells: Matrix, heights: Floats) -> Floats:
 
 
 def probing(model: Model) -> tuple[Terms, int]:
-    """The terms and the number of rows that are spent on each pattern of missing cells."""
+    """The terms and the number of rows that are spent on each pattern of missing cells.
+
+    Each column fewer halves the number of patterns, and so pays for twice the draws.
+    """
     if model.n_columns <= FEW_COLUMNS:
-        return model.terms.of_draws(slice(16)), MANY_PROBES
+        return model.terms.of_draws(slice(16 * 2 ** (FEW_COLUMNS - model.n_columns))), MANY_PROBES
     return model.terms.of_draws(slice(1)), FEW_PROBES
 
 
@@ -84,4 +88,17 @@ def _as_if_complete(model: Model, is_missing: np.typing.NDArray[np.bool_], heigh
     low, high = knots[which, below], knots[which, below + 1]
     inside = heights.clip(low, high)
     share = (inside - low) / np.maximum(high - low, 1e-300)
-    return np.asarray(targets[below] + share * (targets[below + 1] - targets[below]) + (heights - inside))
+    scales, outer = [scale.column for scale in model.coding.scales], PROBES_A_KNOT / 2 / n_probes
+    n_present, chances = (~is_missing[:, scales]).sum(axis=1), np.where(heights < low, outer, 1 - outer)
+    fall = _stretched(inside - heights, chances, np.maximum(n_present, 1) / 2, max(len(scales), 1) / 2)
+    return np.asarray(targets[below] + share * (targets[below + 1] - targets[below]) - fall)
+
+
+def _stretched(falls: Floats, chances: Floats, shapes: Floats, whole_shape: float) -> Floats:
+    """For rows that lie `falls` below an outer knot, of these tail probabilities: as rare a complete row's.
+
+    Under a Gaussian in d numbers, the log density is a constant less a Gamma(d / 2) variable.
+    """
+    near = np.minimum(falls, FARTHEST_FALL)
+    tails = gammaincc(shapes, np.maximum(gammainccinv(shapes, chances) + near, 0))
+    return np.asarray(gammainccinv(whole_shape, tails) - gammainccinv(whole_shape, chances) + (falls - near))
