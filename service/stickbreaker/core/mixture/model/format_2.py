@@ -3,9 +3,10 @@
 It is the base64 of these, all little-endian:
 
     "SBDPMIX2"
-    7 unsigned 32-bit integers: blocks, width, draws, terms, tail levels, divisions, and the bytes of the
-    coding the coding, as JSON: see `_written` doubles: those of `envelope.term_doubles`, the terms' log
-    shares, and the fields of the divisions the CRC-32 of all the above
+    7 unsigned 32-bit integers: blocks, width, draws, terms, tail levels, divisions, bytes of the coding
+    the coding, as JSON: see `_written`
+    doubles: those of `envelope.term_doubles`, the terms' log shares, and the fields of the divisions
+    the CRC-32 of all the above
 """
 
 import math
@@ -105,9 +106,11 @@ def _read(written: Any) -> Coding:
     _hold(len(headings) > 0 and sorted(coded) == list(range(len(headings))) and {*map(type, coded)} == {int})
     _hold(type(written["coarse"]) is int and 0 <= written["coarse"] <= len(scales))
     _hold(all(headings[each.column].type != "category" for each in scales))
-    values = [(column, value) for each in factors for column in each.columns for value in each.values]
-    for column, value in (*values, *constants):
-        _hold(headings[column].type != "category" or value in range(len(headings[column].levels)))
+    values = [(each.columns[0], each.values) for each in factors if len(each.columns) == 1]
+    values += [(column, (0.0, 1.0)) for each in factors if len(each.columns) > 1 for column in each.columns]
+    for column, own in (*values, *((column, (value,)) for column, value in constants)):
+        n_levels = len(headings[column].levels)
+        _hold(headings[column].type != "category" or all(each % 1 == 0 <= each < n_levels for each in own))
     return Coding(headings, scales, written["coarse"], factors, constants)
 
 
