@@ -27,7 +27,8 @@ from stickbreaker.core.mixture.model.envelope import require
 from stickbreaker.core.mixture.model.fitted import UNDIVIDED, Divisions, Model
 
 MAGIC, HEADER = b"SBDPMIX2", struct.Struct("<8s7I")
-MOST_SPIKES = 20
+MOST_SPIKES, MOST_DIVISIONS = 20, 250
+SMALLEST = 1e-300  # of a spread or a knee, whose inverse must be a double
 
 
 def encode(model: Model) -> str:
@@ -48,13 +49,16 @@ def decode(text: str) -> Model:
         raise envelope.damaged("its columns cannot be read") from error
     n_scales, n_levels = len(coding.scales), int(coding.starts[-1])
     require(n_scales == blocks * width and n_levels <= 2 * MOST_LEVELS_IN_ALL, "its sizes do not add up")
+    require(n_divisions <= MOST_DIVISIONS, "its sizes do not add up")
     lengths = envelope.term_lengths(blocks, width, n_draws, n_terms, n_heights)
     lengths += [n_terms * n_levels, *(n_divisions * each for each in (1, 1, n_scales, n_levels, 1))]
     doubles = envelope.split_doubles(body[HEADER.size + n_bytes :], lengths)
     terms, tails = envelope.read_terms(doubles[:8], blocks, width)
     log_shares = doubles[8].reshape(n_terms, n_levels)
     require(((log_shares >= -1000) & (log_shares <= 0)).all(), "it holds a number out of range")
-    return Model(coding, terms._replace(log_shares=log_shares), _divisions(doubles[9:], n_terms), tails)
+    model = Model(coding, terms._replace(log_shares=log_shares), _divisions(doubles[9:], n_terms), tails)
+    require((model.divisions.sources < model.n_clusters).all(), "a cluster's number is out of range")
+    return model
 
 
 def _divisions(doubles: list[Floats], n_terms: int) -> Divisions:
@@ -124,7 +128,7 @@ def _scale(column: int, *fields: Any) -> Scale:
     spikes, stretches = (tuple(map(_number, each)) for each in fields[6:8])
     low, high = fields[8:]
     lowest, highest = -math.inf if low is None else _number(low), math.inf if high is None else _number(high)
-    _hold(spread > 0 and min(knee, step) >= 0 and lowest < highest)
+    _hold(spread >= SMALLEST and (knee == 0 or knee >= SMALLEST) and step >= 0 and lowest < highest)
     _hold(len(spikes) == len(stretches) <= MOST_SPIKES and all(0 < each <= 100 for each in stretches))
     return Scale(column, centre, spread, Warp(origin, knee), step, anchor, spikes, stretches, lowest, highest)
 
