@@ -17,6 +17,7 @@ import numpy as np
 import orjson
 
 from stickbreaker.core.arrays import Floats
+from stickbreaker.core.errors import InputError
 from stickbreaker.core.mixture.columns.coding import Coding
 from stickbreaker.core.mixture.columns.factors import MOST_LEVELS_IN_ALL, Factor
 from stickbreaker.core.mixture.columns.scales import LARGEST, Scale
@@ -28,6 +29,7 @@ from stickbreaker.core.mixture.model.fitted import UNDIVIDED, Divisions, Model
 
 MAGIC, HEADER = b"SBDPMIX2", struct.Struct("<8s7I")
 MOST_SPIKES, MOST_DIVISIONS = 20, 250
+MOST_CHARACTERS = 7 * 2**20 - 100  # with 1 MiB of names, a model is then at most 8 MiB
 SMALLEST = 1e-300  # of a spread or a knee, whose inverse must be a double
 
 
@@ -37,7 +39,23 @@ def encode(model: Model) -> str:
     counts = len(terms.dfs), n_terms, len(model.tails.levels), len(model.divisions.sources), len(coding)
     doubles = [*envelope.term_doubles(terms, model.tails), terms.log_shares, *model.divisions]
     numbers = b"".join(part.astype("<f8").tobytes() for part in doubles)
-    return envelope.seal(HEADER.pack(MAGIC, blocks, width, *counts) + coding + numbers)
+    text = envelope.seal(HEADER.pack(MAGIC, blocks, width, *counts) + coding + numbers)
+    if len(text) > MOST_CHARACTERS:
+        raise _too_large(model, len(text) - MOST_CHARACTERS)
+    return text
+
+
+def _too_large(model: Model, excess: int) -> InputError:
+    """Draws are thinned to fit, so the fault is with the divisions, or with levels and their names."""
+    fault = "The model would pass 8 MiB, and could not be opened again."
+    if excess < 4 / 3 * sum(part.nbytes for part in model.divisions):
+        return InputError("n_clusters", f"{fault} Ask for fewer clusters.")
+    per_level = 8 * len(model.terms.weights)
+    largest = max(
+        model.headings, key=lambda each: len(orjson.dumps(each.levels)) + per_level * len(each.levels)
+    )
+    advice = f"Column `{largest.name}` takes the most room. Give it fewer or shorter levels, or leave it out."
+    return InputError("columns", f"{fault} {advice}")
 
 
 def decode(text: str) -> Model:
