@@ -19,7 +19,7 @@ import orjson
 from stickbreaker.core.arrays import Floats
 from stickbreaker.core.errors import InputError
 from stickbreaker.core.mixture.columns.coding import Coding
-from stickbreaker.core.mixture.columns.factors import MOST_LEVELS_IN_ALL, Factor
+from stickbreaker.core.mixture.columns.factors import Factor
 from stickbreaker.core.mixture.columns.scales import LARGEST, Scale
 from stickbreaker.core.mixture.columns.table import ColumnType, Heading
 from stickbreaker.core.mixture.columns.warps import Warp
@@ -66,7 +66,7 @@ def decode(text: str) -> Model:
     except (ValueError, TypeError, KeyError, IndexError) as error:
         raise envelope.damaged("its columns cannot be read") from error
     n_scales, n_levels = len(coding.scales), int(coding.starts[-1])
-    require(n_scales == blocks * width and n_levels <= 2 * MOST_LEVELS_IN_ALL, "its sizes do not add up")
+    require(n_scales == blocks * width and n_levels <= np.iinfo(np.int16).max, "its sizes do not add up")
     require(n_divisions <= MOST_DIVISIONS, "its sizes do not add up")
     lengths = envelope.term_lengths(blocks, width, n_draws, n_terms, n_heights)
     lengths += [n_terms * n_levels, *(n_divisions * each for each in (1, 1, n_scales, n_levels, 1))]
