@@ -23,7 +23,7 @@ from stickbreaker.core import work
 from stickbreaker.core.arrays import Matrix
 from stickbreaker.core.errors import InputError, OverLimitError
 from stickbreaker.core.lazy import lazy
-from stickbreaker.core.mixture.model import storage
+from stickbreaker.core.mixture.model import format_2, storage
 from stickbreaker.core.mixture.model.fitted import Model
 from stickbreaker.formats import json_in
 from stickbreaker.formats.json_out import dumps
@@ -41,7 +41,7 @@ from stickbreaker.schemas.requests import Request, limited, limits_of, validate
 if TYPE_CHECKING:
     from stickbreaker.formats.tables.reader import Reader
 
-NAMES_BYTES, CONTENT_BYTES = MIB, 7 * MIB - 100  # so that a model is at most 8 MiB
+NAMES_BYTES = MIB
 
 
 def _to_table(items: Any, info: ValidationInfo) -> Matrix:
@@ -160,7 +160,7 @@ class MixtureModel(Request):
     columns: Annotated[list[str], Field(fail_fast=True), AfterValidator(distinct_and_short)] | None = Field(
         default=None, description="The columns' names, if the fit had them."
     )
-    content: str = Field(max_length=CONTENT_BYTES, description="Opaque.")
+    content: str = Field(max_length=format_2.MOST_CHARACTERS, description="Opaque.")
 
     @model_validator(mode="before")
     @classmethod

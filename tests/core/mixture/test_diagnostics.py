@@ -42,7 +42,11 @@ SCORES = np.random.default_rng(0).normal(0, 3, 100)
 
 def test_a_constant_count_leaves_the_sample_size_to_the_log_likelihood():
     found = diagnose(TRACES["independent"], np.full((4, 500), 3.0), 1.0, SCORES, SCORES)
-    assert (found.converged, found.ess_clusters, found.ess) == (True, None, effective_size(TRACES["independent"]))
+    assert (found.converged, found.ess_clusters, found.ess) == (
+        True,
+        None,
+        effective_size(TRACES["independent"]),
+    )
 
 
 def test_chains_stuck_at_different_counts_have_a_finite_r_hat_and_may_still_give_one_answer():
@@ -52,6 +56,8 @@ def test_chains_stuck_at_different_counts_have_a_finite_r_hat_and_may_still_give
     assert 10 < found.r_hat < np.inf
 
 
-@pytest.mark.parametrize(("agreement", "others"), [(0.7, SCORES), (1.0, SCORES[::-1])], ids=["labels", "scores"])
+@pytest.mark.parametrize(
+    ("agreement", "others"), [(0.7, SCORES), (1.0, SCORES[::-1])], ids=["labels", "scores"]
+)
 def test_halves_that_answer_differently_have_not_converged(agreement, others):
     assert not diagnose(TRACES["independent"], np.full((4, 500), 3.0), agreement, SCORES, others).converged

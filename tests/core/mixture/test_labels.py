@@ -20,7 +20,9 @@ def found_dips(means, variances, counts):
     centres, no_levels = np.reshape([*means, 0.0], (-1, 1, 1)), np.zeros((len(clusters), 1))
     terms = Terms(clusters, weights, centres, whiteners, no_levels, np.ones(1), np.ones(1))
     laws = zip(means, np.sqrt(variances), counts, strict=True)
-    rows = np.concatenate([stats.norm.ppf((np.arange(n) + 0.5) / n, mean, spread) for mean, spread, n in laws])
+    rows = np.concatenate(
+        [stats.norm.ppf((np.arange(n) + 0.5) / n, mean, spread) for mean, spread, n in laws]
+    )
     seats = np.repeat(range(len(counts)), counts).astype(np.uint8)
     return dips.find_dips(terms, exact_cells(rows.reshape(-1, 1, 1)), [seats])[0]
 

@@ -274,14 +274,12 @@ def test_one_hot_columns_are_one_category():
     assert densities(model, [[1, np.nan, 0], [0, np.nan, 0]]) == pytest.approx([found[0], 1])
 
 
-@pytest.mark.xfail(strict=True, reason="Rows that differ in two one-hot columns are not seen as near misses.")
 def test_one_hot_columns_keep_their_shares():
     places = np.random.default_rng(7).choice(4, 400, p=[0.4, 0.3, 0.2, 0.1])
     model = learned(*(("integer", places == place) for place in range(3)))
     assert densities(model, np.eye(4, 3)) == pytest.approx(np.bincount(places) / 400, abs=0.02)
 
 
-@pytest.mark.xfail(strict=True, reason="The base's shares of levels ignore the rows' weights.")
 def test_a_categorys_probabilities_follow_the_weights():
     rng = np.random.default_rng(7)
     plans, weights = rng.choice(3, 400), np.array([8.0, 1.0, 1.0])
@@ -413,13 +411,10 @@ COLUMNS = {
 }
 
 
-INEXACT = pytest.mark.xfail(
-    strict=True, reason="Counting steps from the anchor misses a spike by rounding error."
-)
 
 
 @pytest.mark.parametrize(
-    "name", [*list(COLUMNS)[:-2], *(pytest.param(name, marks=INEXACT) for name in list(COLUMNS)[-2:])]
+    "name", COLUMNS
 )
 def test_every_point_of_a_values_interval_gives_that_value_back(name):
     values = COLUMNS[name](np.random.default_rng(13))

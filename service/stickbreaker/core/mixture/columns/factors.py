@@ -44,7 +44,9 @@ class Factor:
         return np.where(np.isinf(values), np.inf, values == np.arange(len(self.columns)))
 
 
-def fit_factor(columns: tuple[int, ...], cells: Matrix, weights: Floats, most_levels: int) -> tuple[Factor, Floats]:
+def fit_factor(
+    columns: tuple[int, ...], cells: Matrix, weights: Floats, most_levels: int
+) -> tuple[Factor, Floats]:
     """With its levels' shares. Unseen values get that of those seen once (Good 1953), and one more."""
     own = cells[:, columns[0]] if len(columns) == 1 else _hot_place(cells[:, columns])
     is_seen = ~np.isnan(own)

@@ -76,7 +76,14 @@ def find_dips(terms: Terms, cells: Cells, assignments: list[NDArray[np.uint8]]) 
         add_product(shares[some], negated, surprisals[some])
     starts = np.cumsum([0, *np.diff(terms.ends(), prepend=0) - 1])
     landscape = _Landscape(
-        terms.means[own], whiteners, precisions_of(whiteners), terms.log_determinants()[own], log_peaks, shares, surprisals, starts
+        terms.means[own],
+        whiteners,
+        precisions_of(whiteners),
+        terms.log_determinants()[own],
+        log_peaks,
+        shares,
+        surprisals,
+        starts,
     )
     return work.map(lambda draw: _dips(landscape, draw, cells, assignments[draw]), range(len(assignments)))
 

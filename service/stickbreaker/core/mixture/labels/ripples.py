@@ -1,8 +1,9 @@
 """Checking a dip against the rows themselves.
 
-Gaussians that tile a flat group leave ripples, which look like dips in their density though the rows show none.
-So the rows of two components are put on the line that best separates them, and are counted at both centres and
-halfway. The saddle is raised by as much as the middle holds more rows than the components foretell.
+Gaussians that tile a flat group leave ripples, which look like dips in their density though the rows show
+none. So the rows of two components are put on the line that best separates them, and are counted at both
+centres and halfway. The saddle is raised by as much as the middle holds more rows than the components
+foretell.
 """
 
 import math
@@ -25,7 +26,11 @@ def log_excesses(
 ) -> Floats:
     """For each pair, the log of rows seen over rows expected: halfway, less its average at the centres."""
     _, blocks, width = means.shape
-    excesses, whitener, direction = np.zeros(len(firsts)), np.zeros((blocks, width, width)), np.empty((blocks, width))
+    excesses, whitener, direction = (
+        np.zeros(len(firsts)),
+        np.zeros((blocks, width, width)),
+        np.empty((blocks, width)),
+    )
     for pair in range(len(firsts)):
         first, second = firsts[pair], seconds[pair]
         whiten(covariances[first] + covariances[second], whitener)
@@ -49,7 +54,9 @@ def log_excesses(
                     place, blur = 0.0, WINDOW**2
                     for block in range(blocks):
                         for i in range(width):
-                            place += direction[block, i] * (cells.points[row, block, i] - means[first, block, i])
+                            place += direction[block, i] * (
+                                cells.points[row, block, i] - means[first, block, i]
+                            )
                             if len(cells.variances):
                                 blur += direction[block, i] ** 2 * cells.variances[row, block, i]
                     if not math.isnan(place):
@@ -68,4 +75,6 @@ def log_excesses(
 @lean
 def _add_kernel(counts: Floats, rows: float, place: float, variance: float) -> None:
     for stop in range(3):
-        counts[stop] += rows * WINDOW / math.sqrt(variance) * math.exp(-((place - stop / 2) ** 2) / variance / 2)
+        counts[stop] += (
+            rows * WINDOW / math.sqrt(variance) * math.exp(-((place - stop / 2) ** 2) / variance / 2)
+        )
