@@ -7,8 +7,10 @@ from contextlib import ExitStack, contextmanager
 
 import httpx2 as httpx
 import pytest
+from sklearn.datasets import load_iris
 
 from stickbreaker.core.restaurant import Restaurant
+from tests.core.mixture.examples import blobs
 from tests.servers import eventually, serve, serve_here
 
 SMALL = {"n": 10, "alpha": 1}
@@ -62,6 +64,23 @@ def test_a_full_queue_refuses_large_jobs_and_serves_small_ones(server):
             assert post(server, "/sample/crp", {"n": n, "alpha": 1}).status_code == 200
         assert httpx.get(f"{server.url}/health").status_code == 200
         assert computing(server) == 2
+
+
+def test_small_fits_neither_wait_behind_long_ones_nor_are_refused_in_a_crowd():
+    long, small = (
+        {"data": blobs([1500, 1500])[0].tolist(), "sweeps": 50_000},
+        {"data": load_iris().data.tolist()},
+    )
+    with serve("--threads", "2") as wide, ExitStack() as clients:
+        for _ in range(2):
+            clients.enter_context(waiting(wide, "/mixture/fit", long))
+        eventually(lambda: computing(wide) == 2)
+        assert (post(wide, "/mixture/fit", small).status_code, computing(wide)) == (200, 2)
+        for _ in range(200):
+            clients.enter_context(waiting(wide, "/mixture/fit", small))
+        answered = 'requests_total{route="/mixture/fit",status="%d"}'
+        eventually(lambda: wide.metric('lane_requests{lane="medium"}') + wide.metric(answered % 200) == 201)
+        assert wide.metric(answered % 503) == 0
 
 
 def test_a_disconnect_stops_a_mixture_fit(server):

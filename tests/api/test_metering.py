@@ -10,17 +10,20 @@ import pytest
 
 from stickbreaker.core.draws import Lists
 from stickbreaker.core.families import Normal
-from stickbreaker.core.mixture.model.fitted import Cluster
 from stickbreaker.core.sticks import Sticks
 from stickbreaker.core.work import Meter, StoppedError, Work
 from stickbreaker.costs.cost import Cost
 from stickbreaker.formats import arrow, json_out
 from stickbreaker.formats.replies import ARROW, JSON, NDJSON, PNG
+from stickbreaker.schemas.segments import Cluster
 from tests.servers import serve_here
 
 NORMAL = {"type": "normal"}
 SLOW_CDF = {"type": "beta", "a": 1e12, "b": 1e12}
 ROWS = np.random.default_rng(0).normal(size=(300, 2)).tolist()
+WIDE_CLUSTER = Cluster(
+    size=1, weight=0.5, description="", mean=np.ones(512), covariance=np.full((512, 512), 1 / 3), profile=[]
+)
 ENDLESS = {  # each takes far more than the limit that the test sets
     "simulations": ("/posterior/statistics", {"alpha": 1e4, "base": NORMAL, "simulations": 10**6}),
     "search": ("/posterior/statistics", {"alpha": 1, "base": SLOW_CDF, "statistics": ["p5"]}),
@@ -153,7 +156,7 @@ UNEVEN = np.array(["", "\x01é" * 1300, "b"], object)[(np.arange(20_000) % 313 >
     [
         {"values": UNEVEN},
         {"cells": json_out.Records({"label": UNEVEN[:5000], "mean": np.zeros(5000)}, dict)},
-        {"clusters": [Cluster(1, 0.5, np.ones(512), np.full((512, 512), 1 / 3))] * 3},
+        {"clusters": [WIDE_CLUSTER] * 3},
     ],
     ids=["strings", "records", "dataclasses"],
 )

@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 
+import arviz
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -43,6 +44,24 @@ def test_options_are_obeyed(api):
     assert fit["clusters"][0]["covariance"][0][1] == 0
 
 
+def test_samples_are_kept_in_the_shape_that_arviz_takes(api):
+    assert api.job(FIT, data=ROWS, **QUICK)["samples"] is None
+    fit = api.job(
+        FIT, data=[*ROWS, ROWS[0], [1e9, 0], [0, 0]], weights=[1] * 67 + [0], keep_samples=True, seed=1
+    )
+    assignments, traces = np.array(fit["samples"]["assignments"]), fit["samples"]["traces"]
+    assert assignments.shape == (128, 68)
+    assert (assignments[:, 65] == assignments[:, 0]).all()  # a copy
+    assert (assignments[:, 66] > assignments[:, :66].max(axis=1)).all()  # an outlier
+    assert (assignments[:, 67] == -1).all()
+    assert np.mean(assignments[:, :40, None] == assignments[:, None, 40:65]) < 0.01
+    posterior = arviz.from_dict(posterior=traces).posterior
+    assert dict(posterior.sizes) == {"chain": 4, "draw": fit["diagnostics"]["sweeps"]}
+    assert float(posterior.alpha.mean()) == pytest.approx(fit["alpha_posterior"]["mean"])
+    worst = max(float(arviz.rhat(posterior)[name]) for name in ("components", "log_predictive"))
+    assert worst == pytest.approx(fit["diagnostics"]["r_hat"])
+
+
 def test_progress_events_come_before_the_same_result(api):
     body = {"data": ROWS, "seed": 1}
     text = api.post(FIT, json=body, headers={"Accept": "text/event-stream"}).text
@@ -60,7 +79,7 @@ def test_progress_events_come_before_the_same_result(api):
         ({"data": [[1, None], [3, "4"]]}, "#/data/1/1", "string"),
         ({"data": [[1, 2], None]}, "#/data/1", "lists of numbers"),
         ({"data": [1, None, True]}, "#/data/2", "true or false"),
-        ({"data": [[1, None], [2, None]]}, "#/data", "Column 1 has no values"),
+        ({"data": [[1, None], [2, None]]}, "#/data", "Column `x2` has no values"),
         ({"data": [[1, None]], "columns": ["a", "b"]}, "#/data", "Column `b` has no values"),
         ({"data": [1, 1e300]}, "#/data/1", "larger units"),
         ({"data": [[0] * 513]}, "#/data/0", "512"),
@@ -126,18 +145,22 @@ import hashlib
 from stickbreaker.core.mixture.queries.scoring import score
 from stickbreaker.core.mixture.model.storage import encode
 from stickbreaker.formats.json_out import dumps
-from stickbreaker.core.mixture.fit import Mixture, np
+from stickbreaker.schemas.segments import Cluster
+from stickbreaker.core.mixture.fit import Mixture, Table, np
+from stickbreaker.core.mixture.columns.table import Heading
 
 data = np.load({path!r})
 for rows in (data[:60], data):
-    found = Mixture(rows, sweeps=20).fit(1, 0.9)
-    reply = {{**vars(found), "model": encode(found.model)}}
-    print(hashlib.sha256(dumps([reply, score(found.model, data[:200], 0.9)])).hexdigest())
+    headings = (*map(Heading, "abcd"), Heading("e", "category", ("x", "y", "z")))
+    found = Mixture(Table(headings, rows), sweeps=20, n_clusters=5).fit(1, 0.9)
+    reply = {{**vars(found), "model": encode(found.model), "clusters": [*map(Cluster.of, found.clusters)]}}
+    print(hashlib.sha256(dumps([reply, score(found.model, Table(headings, data[:200]), 0.9)])).hexdigest())
 """
 
 
 def test_the_result_is_the_same_without_numpys_vector_instructions(tmp_path):
-    data, _ = tilted(2500, 3, 3)
+    data, truth = tilted(2500, 3, 3)
+    data = np.column_stack([data, np.exp(data[:, 2]) * (data[:, 1] > np.median(data[:, 1])), truth])
     data[::9, 0], data[:, 1] = np.nan, data[:, 1].round(1)
     np.save(path := str(tmp_path / "data.npy"), data)
     optional = " ".join(np.show_config("dicts")["SIMD Extensions"].get("found", []))

@@ -8,7 +8,7 @@ from stickbreaker.core.mixture.fit import Mixture
 from stickbreaker.core.mixture.labels.labelling import LANDMARKS
 from stickbreaker.core.mixture.queries.densities import row_effort
 from stickbreaker.core.mixture.queries.tails import distinct_patterns, probing
-from stickbreaker.core.mixture.sampler.schedule import SAMPLES, Shape, schedule
+from stickbreaker.core.mixture.sampler.schedule import MOST_SWEEPS, SAMPLES, Shape, schedule
 from stickbreaker.core.mixture.sampler.state import MAX_COMPONENTS, TILE
 from stickbreaker.core.work import Operation
 from stickbreaker.costs.cost import PRICES, Cost
@@ -19,7 +19,7 @@ CELL_SECONDS = 1e-7  # to prepare, label and describe, outside the counted loops
 
 
 def mixture_fit(request: MixtureFitRequest, is_picture: bool) -> Cost:
-    """It grows with the longest of the runs that the caller chose, or else with the rows.
+    """It grows with the longest run, if the caller chose a long one, or else with the rows.
 
     Neither is all of it, and more rows get fewer sweeps. So what stays fixed is read off the cost at twice
     the size, and a size that a refusal suggests does fit.
@@ -28,7 +28,7 @@ def mixture_fit(request: MixtureFitRequest, is_picture: bool) -> Cost:
     sizes = {"sweeps": request.sweeps, "burn_in": request.burn_in}
     cost = _cost_to_fit(mixture, shape, **sizes)
     chosen, size = max(sizes.items(), key=lambda item: item[1] or 0)
-    if size and size > (mixture.schedule(shape).sweeps if chosen == "burn_in" else 0):
+    if size and size > MOST_SWEEPS:
         field, twice = chosen, _cost_to_fit(mixture, shape, **sizes | {chosen: 2 * size})
     else:
         field, size, twice = (
@@ -53,11 +53,12 @@ def _cost_to_fit(mixture: Mixture, shape: Shape, sweeps: int | None, burn_in: in
     chain += 8 * n * numbers * (shape.incomplete > 0) + 200 * plan.sweeps
     n_draws = shape.samples(components)
     draws = n_draws * (n + 2 * components * component)
-    clusters = min(n / 3, 100) * numbers**2  # entries of their covariances, if there are many
+    clusters = min(n / 3, 100)  # if there are many
+    described = clusters * (250 * (numbers + shape.factors) + (20 if shape.width > 1 else 4) * numbers**2)
     kept = mixture.keep_samples * (SAMPLES * n + 3 * plan.chains * plan.sweeps)
     labelling = 12 * min(n, LANDMARKS) ** 2 + min(20 * cells, 32 * MIB) + 2 * MIB + 2**17 * min(numbers, 256)
-    memory = 26 * cells + 80 * n + plan.chains * chain + draws + labelling + 8 * (clusters + kept)
-    return Cost(seconds, memory, 8 * MIB + 24 * n + (20 if shape.width > 1 else 4) * clusters + 4 * kept)
+    memory = 26 * cells + 80 * n + plan.chains * chain + draws + labelling + 8 * (clusters * numbers**2 + kept)
+    return Cost(seconds, memory, 8 * MIB + 24 * n + described + 4 * kept)
 
 
 def mixture_predict(request: MixturePredictRequest, is_picture: bool) -> Cost:

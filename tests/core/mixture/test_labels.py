@@ -6,6 +6,7 @@ from scipy import stats
 from sklearn import datasets
 from sklearn.metrics import adjusted_rand_score
 
+from stickbreaker.core.mixture.columns import warps
 from stickbreaker.core.mixture.labels import dips, tree
 from stickbreaker.core.mixture.model.fitted import NEW, SHARED, Terms
 from stickbreaker.core.mixture.queries.scoring import score
@@ -76,7 +77,7 @@ def test_the_comparisons_of_partitions_match_their_definitions():
 def test_splits_on_which_the_draws_disagree_are_dropped():
     seats = np.random.default_rng(5).integers(2, size=(16, 400))
     seats[:, 300:] = 2
-    labels = tree.Tree(seats, [1 - np.eye(3)] * 16).steadiest_cut()
+    labels = tree.Tree(seats, [1 - np.eye(3)] * 16).steadiest_cut().labels
     assert sorted(np.bincount(labels)) == [100, 300]
 
 
@@ -132,11 +133,13 @@ def test_a_flat_cube_is_one_cluster_since_its_rows_show_no_dip(monkeypatch):
 
 
 def test_a_broad_group_that_touches_a_tight_one_is_parted_from_it(monkeypatch):
-    pair = [0, 10], [1, 25], [400, 100]
-    parted = found_dips(*pair).depths[0, 1]
+    rng, truth = np.random.default_rng(0), np.repeat([0, 1], [215, 35])
+    data = rng.standard_normal((250, 4))
+    data[215:] = data[215:] * [20, 1, 1, 1] + [26, 2, 2, 0]
+    monkeypatch.setattr(warps, "LEAST_GAIN", np.inf)
+    assert adjusted_rand_score(truth, fit(data).labels) > 0.8
     monkeypatch.setattr(dips, "UNLIKE", np.inf)
-    print(parted, found_dips(*pair).depths[0, 1])
-    assert found_dips(*pair).depths[0, 1] < parted
+    assert sizes(fit(data)) == [250]
 
 
 def test_a_broad_group_is_no_shoulder_of_a_tight_one_in_many_columns():

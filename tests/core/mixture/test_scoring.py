@@ -411,11 +411,7 @@ COLUMNS = {
 }
 
 
-
-
-@pytest.mark.parametrize(
-    "name", COLUMNS
-)
+@pytest.mark.parametrize("name", COLUMNS)
 def test_every_point_of_a_values_interval_gives_that_value_back(name):
     values = COLUMNS[name](np.random.default_rng(13))
     (scale,) = learned(("number", values)).coding.scales

@@ -34,6 +34,7 @@ from stickbreaker.core.summary import Summary, summarise
 
 ROWS_PER_COLUMN = 3  # with fewer, `auto` does not try to learn correlations
 USUAL_COMPONENTS = 12
+FEWEST_ROWS = 5  # of a cluster in a long table, unless they are outliers
 
 
 @dataclass(frozen=True)
@@ -124,7 +125,7 @@ class Mixture:
                 break
             run.double()
 
-        labelled = _label_all(found, terms, prepared, cells, weights, seed)
+        labelled = _label_all(found, terms, prepared, cells, weights, self.n_clusters is not None)
         model = Model(
             prepared.coding,
             labelled.terms,
@@ -188,7 +189,7 @@ def _halves(terms: list[Terms], rows: Coded) -> list[Floats]:
 
 
 def _label_all(
-    found: Labelling, terms: list[Terms], prepared: Prepared, cells: Floats, weights: Floats, seed: int
+    found: Labelling, terms: list[Terms], prepared: Prepared, cells: Floats, weights: Floats, is_counted: bool
 ) -> Labelled:
     """The model's draws are in an order such that any first few are spread over all the chains."""
     count = int(max(np.concatenate(found.clusters).max(), found.divisions.targets.max(initial=0))) + 1
@@ -198,7 +199,9 @@ def _label_all(
     joined = Terms.joined(
         [with_outliers(terms[place], found.clusters[place], prepared, count) for place in order]
     )
-    return label_rows(prepared.coding, joined, found.divisions, cells, weights)
+    fewest = 1 if is_counted else int(np.clip(len(cells) // 100, 1, FEWEST_ROWS))
+    fewest_each = np.repeat([fewest, 1], [count, len(prepared.group_shares)])
+    return label_rows(prepared.coding, joined, found.divisions, cells, weights, fewest_each)
 
 
 def _assignments(draws: list[Draw], prepared: Prepared) -> np.typing.NDArray[np.int32]:

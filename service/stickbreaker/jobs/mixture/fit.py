@@ -179,7 +179,7 @@ class MixtureDiagnostics(Result):
     ess: float
     ess_clusters: float | None = Field(description="For the component count alone; null if it is constant.")
     agreement: float = Field(
-        description="The adjusted Rand index between the labels that two halves of the chains give."
+        description="How well the labels from two halves of the chains agree, as an adjusted Rand index."
     )
     converged: bool = Field(description="False where another seed may well give other labels or scores.")
 

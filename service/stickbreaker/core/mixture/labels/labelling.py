@@ -8,7 +8,7 @@ from stickbreaker.core.arrays import Ints
 from stickbreaker.core.mixture.columns.coding import Coded
 from stickbreaker.core.mixture.labels.dips import Dips, find_dips
 from stickbreaker.core.mixture.labels.divisions import divide_until
-from stickbreaker.core.mixture.labels.tree import Tree, adjusted_rand_index
+from stickbreaker.core.mixture.labels.tree import Cut, Tree, adjusted_rand_index
 from stickbreaker.core.mixture.model.fitted import NEW, SHARED, Divisions, Terms
 from stickbreaker.core.mixture.queries.densities import evaluate
 from stickbreaker.core.mixture.sampler.chain import Draw
@@ -23,7 +23,9 @@ PURITY = 0.6  # a term belongs to the cluster that has this share of its rows
 class Labelling:
     clusters: list[Ints]  # for each draw, of each component
     divisions: Divisions
-    agreement: float  # the adjusted Rand index between the labels from two halves of the chains
+    agreement: (
+        float  # the adjusted Rand index between two halves of the chains, or with rival cuts if that is less
+    )
 
 
 def spaced(n: int, count: int) -> list[int]:
@@ -57,17 +59,17 @@ def label(
     seats = [_likeliest(terms[place], each, rows) for place, each in zip(chosen, dips, strict=True)]
     tree = Tree(np.array(seats), [each.depths for each in dips])
 
-    def cut(tree: Tree) -> Ints:
-        return tree.steadiest_cut() if count is None else tree.cut_into(count)
+    def cut(tree: Tree) -> Cut:
+        return tree.steadiest_cut() if count is None else Cut(tree.cut_into(count), 1.0)
 
-    labels = cut(tree)
-    agreement = adjusted_rand_index(
-        cut(tree.of_draws(slice(middle))), cut(tree.of_draws(slice(middle, None)))
-    )
+    labels, sureness = cut(tree)
+    first, second = (cut(tree.of_draws(half)).labels for half in (slice(middle), slice(middle, None)))
+    agreement = min(adjusted_rand_index(first, second), sureness)
     clusters = [_homes(draw.assignments[landmarks], len(draw.means), labels) for draw in draws]
 
-    numbers = np.full(labels.max() + 3, SHARED)  # close up the clusters that got no term
-    housed = np.setdiff1d(np.concatenate(clusters), SHARED)
+    numbers = np.full(labels.max() + 3, SHARED)  # a cluster needs a component in most draws
+    presences = np.concatenate([np.unique(each[each >= 0]) for each in clusters])
+    housed = np.flatnonzero(2 * np.bincount(presences, minlength=1) >= len(draws))
     numbers[housed] = np.arange(len(housed))
     clusters = [numbers[each] if len(housed) else np.zeros_like(each) for each in clusters]
     labels = numbers[labels].clip(min=-1) if len(housed) else np.zeros_like(labels)

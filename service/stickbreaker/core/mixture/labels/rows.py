@@ -25,8 +25,9 @@ class Labelled(NamedTuple):
 
 
 def label_rows(
-    coding: Coding, terms: Terms, divisions: Divisions, cells: Matrix, weights: Floats
+    coding: Coding, terms: Terms, divisions: Divisions, cells: Matrix, weights: Floats, fewest: Ints
 ) -> Labelled:
+    """A cluster that wins under its `fewest` rows is shared among the rest."""
     n, count = len(cells), count_clusters(terms, divisions)
     some_terms = terms.of_draws(slice(max(FEWEST_DRAWS, ROW_DRAWS // n)))
     labels, probabilities, masses = np.empty(n, np.int64), np.empty(n), np.zeros(count)
@@ -40,13 +41,14 @@ def label_rows(
 
     sizes, first_rows = np.bincount(labels, minlength=count), np.full(count, n)
     np.minimum.at(first_rows, labels, np.arange(n))
-    order = np.lexsort((first_rows, -sizes))[: np.count_nonzero(sizes)]
+    order = np.lexsort((first_rows, -sizes))
+    order = order[sizes[order] >= np.minimum(fewest[order], sizes.max())]
     numbers = np.append(np.full(count, SHARED), [SHARED, SHARED + 1])  # the last two are for SHARED and NEW
     numbers[order] = np.arange(len(order))
     terms = terms._replace(clusters=numbers[terms.clusters])
     sources, targets = numbers[divisions.sources], numbers[divisions.targets]
     kept = (sources >= 0) & (targets >= 0)
     divisions = Divisions._make(part[kept] for part in divisions._replace(sources=sources, targets=targets))
-    if len(order) < count:  # without a cluster that won no row, the others' probabilities change
-        return label_rows(coding, terms, divisions, cells, weights)
+    if len(order) < count:  # the others' probabilities have changed
+        return label_rows(coding, terms, divisions, cells, weights, fewest[order])
     return Labelled(numbers[labels], probabilities, masses[order] / masses.sum(), terms, divisions)

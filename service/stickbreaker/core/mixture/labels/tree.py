@@ -8,7 +8,7 @@ reported has the least expected variation of information from the cuts, by their
 
 import math
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numba
 import numpy as np
@@ -31,6 +31,11 @@ LOG_DEPTHS = np.linspace(-3, 4, 29)  # over the typical depth
 OUTLIER_SHARE = 0.1  # a cluster under this share of an even part does not count towards a number asked for
 
 
+class Cut(NamedTuple):
+    labels: Ints
+    sureness: float  # its mean adjusted Rand index with all the cuts, by their support
+
+
 @dataclass(frozen=True)
 class Tree:
     seats: Seats
@@ -39,8 +44,7 @@ class Tree:
     def of_draws(self, draws: slice) -> "Tree":
         return Tree(self.seats[draws].copy(), self.depths[draws])
 
-    def steadiest_cut(self) -> Ints:
-        """Each row's cluster."""
+    def steadiest_cut(self) -> Cut:
         depths = TYPICAL_DEPTH * portable.exp(LOG_DEPTHS)
         heights = log1p(depths / SHALLOW)
         _, distinct = np.unique(np.searchsorted(self._links[:, 2], heights, side="right"), return_index=True)
@@ -56,7 +60,10 @@ class Tree:
         # A coarse cut has few borders for draws to differ on, and says little, so entropy counts too.
         entropies = _variations(cuts, np.zeros_like(cuts[:1]))[:, 0]
         supports = votes * _cube(votes * (np.minimum(entropies, math.log(HANDFUL)) + 0.3))
-        return np.asarray(cuts[(_variations(cuts, cuts) * supports).sum(axis=1).argmin()])
+        best = cuts[(_variations(cuts, cuts) * supports).sum(axis=1).argmin()]
+        return Cut(
+            best, float(np.average([adjusted_rand_index(best, each) for each in cuts], weights=supports))
+        )
 
     def cut_into(self, count: int) -> Ints:
         """The highest cut with `count` clusters that are not mere outliers, or else the one with most.

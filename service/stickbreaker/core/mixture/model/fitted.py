@@ -9,7 +9,7 @@ from scipy.special import xlogy
 from stickbreaker.core.arrays import Floats, Ints, Matrices, Matrix
 from stickbreaker.core.mixture.columns.coding import Coding
 from stickbreaker.core.mixture.columns.table import Heading
-from stickbreaker.core.mixture.sampler.blocks import MatrixStack
+from stickbreaker.core.mixture.sampler.blocks import MatrixStack, covariances_of
 
 NEW = -1  # the cluster of a row that belongs to none seen so far
 SHARED = -2  # that of a term which lies across several: its density is shared as theirs is
@@ -43,6 +43,10 @@ class Terms(NamedTuple):
         numbers = np.cumsum(self.clusters == NEW) - (self.clusters == NEW)
         kept = np.isin(numbers, np.arange(len(self.dfs))[draws])
         return Terms._make([*(part[kept] for part in self[:5]), *(part[draws].copy() for part in self[5:])])
+
+    def spreads(self) -> Matrices:
+        """The standard deviation of each number."""
+        return np.asarray(np.sqrt(np.diagonal(covariances_of(self.whiteners), axis1=2, axis2=3)))
 
     def log_determinants(self) -> Floats:
         return np.asarray(xlogy(1, np.diagonal(self.whiteners, axis1=2, axis2=3)).sum(axis=(1, 2)))

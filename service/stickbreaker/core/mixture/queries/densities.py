@@ -17,7 +17,7 @@ from stickbreaker.core.compiled import inlined, kernel, lean
 from stickbreaker.core.linear import add_product
 from stickbreaker.core.mixture.columns.coding import Coded
 from stickbreaker.core.mixture.model.fitted import NEW, UNDIVIDED, Divisions, Terms, count_clusters
-from stickbreaker.core.mixture.sampler.blocks import MatrixStack, condition, covariances_of, precisions_of
+from stickbreaker.core.mixture.sampler.blocks import MatrixStack, condition, precisions_of
 from stickbreaker.core.mixture.sampler.conjugate import log_student_constant
 from stickbreaker.core.mixture.sampler.schedule import STRIDE_EFFORT, density_effort
 from stickbreaker.core.mixture.sampler.state import TILE, Codes
@@ -122,7 +122,7 @@ def _log_insides(terms: Terms, bounds: Matrix) -> Matrices:
     """The base has so little weight that it is left whole."""
     if np.isinf(bounds).all():
         return np.zeros(terms.means.shape)
-    spreads = np.sqrt(np.diagonal(covariances_of(terms.whiteners), axis1=2, axis2=3))
+    spreads = terms.spreads()
     low, high = (ndtr((end.reshape(spreads.shape[1:]) - terms.means) / spreads) for end in bounds.T)
     return np.ascontiguousarray(xlogy((terms.clusters != NEW)[:, None, None], np.maximum(high - low, 0.01)))
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from stickbreaker.core.arrays import Floats, Ints
+from stickbreaker.core.arrays import Flags, Floats, Ints
 from stickbreaker.core.compiled import kernel
 from stickbreaker.core.lazy import lazy
 from stickbreaker.core.mixture.columns.table import Heading
@@ -39,9 +39,15 @@ def read_quantity(heading: Heading, cells: Floats, groups: Groups, totals: Tally
             strict=True,
         )
     ]
-    low, high = ("early", "late") if heading.type == "date" else ("low", "high")
+    ways = (
+        ["early", "late", "earlier", "later"]
+        if heading.type == "date"
+        else ["low", "high", "lower", "higher"]
+    )
     differences = ranked.differences(totals.counts)
-    words = np.array([low, high, "middling", "widely spread"])[differences.argmax(axis=0)].tolist()
+    kinds = differences.argmax(axis=0)
+    is_slight = (kinds < 2) & ranked.overlaps_most()  # it is high only beside the other clusters
+    words = np.array([*ways, "middling", "widely spread"])[kinds + 2 * ((kinds >= 2) | is_slight)].tolist()
     strengths = if_clear(differences.max(axis=0), totals.counts) * (1 - totals.missing)
 
     bins = np.zeros(len(values), np.int64)  # the first is for missing cells
@@ -90,6 +96,11 @@ class _Ranked:
         spread = share(share(self._sum(outward - (self.weights * outward).sum()), self.masses), rest)
         straddles = (self.through[lower] < 0.25) & ((self.through - self.at)[upper] > 0.75)
         return np.array([-delta * ~is_between, delta * ~is_between, central, 1.5 * spread * straddles])
+
+    def overlaps_most(self) -> Flags:
+        """Whether a cluster's range holds most of the table's rows."""
+        lower, _, upper = self.quantiles
+        return np.asarray(self.through[upper] - (self.through - self.at)[lower] > 0.6)
 
     def remoteness(self) -> Floats:
         """From 1 to 1.1, by a median's distance from the table's. It orders the columns that ranks cannot."""
