@@ -6,12 +6,14 @@ from benchmarks.measure import describe_machine
 from tests.servers import serve
 
 USUAL = ["samplers", "answers", "mixture", "files", "doors", "floors", "load"]
-ON_REQUEST = ["calibration", "image", "peers", "soak"]
+ON_REQUEST = ["calibration", "image", "peers", "segments", "soak"]
 
 parser = argparse.ArgumentParser(prog="make bench ARGS=...")
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {USUAL} (the default) and {ON_REQUEST}")
 parser.add_argument(
-    "--labelled", type=Path, help="a folder of labelled CSV files, for `mixture` and `calibration`"
+    "--labelled",
+    type=Path,
+    help="a folder of labelled CSV files, for `mixture`, `segments` and `calibration`",
 )
 parser.add_argument("--only", default="", help="a part of the names to run, in `floors` or `calibration`")
 options = parser.parse_args()

@@ -57,7 +57,9 @@ def _cost_to_fit(mixture: Mixture, shape: Shape, sweeps: int | None, burn_in: in
     described = clusters * (250 * (numbers + shape.factors) + (20 if shape.width > 1 else 4) * numbers**2)
     kept = mixture.keep_samples * (SAMPLES * n + 3 * plan.chains * plan.sweeps)
     labelling = 12 * min(n, LANDMARKS) ** 2 + min(20 * cells, 32 * MIB) + 2 * MIB + 2**17 * min(numbers, 256)
-    memory = 26 * cells + 80 * n + plan.chains * chain + draws + labelling + 8 * (clusters * numbers**2 + kept)
+    memory = (
+        26 * cells + 80 * n + plan.chains * chain + draws + labelling + 8 * (clusters * numbers**2 + kept)
+    )
     return Cost(seconds, memory, 8 * MIB + 24 * n + described + 4 * kept)
 
 

@@ -154,6 +154,19 @@ def test_a_computed_column_needs_the_finest_resolution(monkeypatch):
     assert components(fit(data)) > 2 * components(found)
 
 
+def test_rounding_noise_among_repeated_values_is_no_spread(monkeypatch):
+    steps = rng().poisson(30, 1000)
+    column = (steps / 18 + rng(1).integers(-2, 3, 1000) * 1e-7).round(7)
+    assert fit(column, sweeps=4).model.coding.scales[0].spread == pytest.approx(column.std(), rel=0.3)
+    monkeypatch.setattr(scales, "_without_single_precision_noise", lambda seen: seen)
+    assert fit(column, sweeps=4).model.coding.scales[0].spread < 1e-4
+
+
+def test_a_few_rows_can_make_clusters():
+    assert fit([1, 2, 3, 101, 102, 103]).labels.tolist() == [0, 0, 0, 1, 1, 1]
+    assert sizes(fit(np.repeat([1, 5, 9], 3) + np.tile([0, 0.1, 0.2], 3))) == [3, 3, 3]
+
+
 def test_gross_errors_need_to_be_set_aside(monkeypatch):
     data, truth = load_iris(return_X_y=True)
     data = np.vstack([data, data[20] * [1, 1e90, 1, 1]])

@@ -1,6 +1,5 @@
 """How a table's cells become statements about a component: intervals of its Gaussian, and levels."""
 
-import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ from stickbreaker.core import work
 from stickbreaker.core.arrays import Floats, Ints, Matrix
 from stickbreaker.core.lazy import lazy
 from stickbreaker.core.mixture.columns.factors import MISSING, Factor
-from stickbreaker.core.mixture.columns.scales import LOG_IMPOSSIBLE, RESOLUTION, ULPS, Scale
+from stickbreaker.core.mixture.columns.scales import LOG_IMPOSSIBLE, ULPS, Scale
 from stickbreaker.core.mixture.columns.table import Heading, Table, level_key
 from stickbreaker.core.mixture.sampler.state import Codes
 
@@ -23,7 +22,7 @@ class Coded(NamedTuple):
     codes: Codes
     bounds: Matrix  # of the scales
     log_slopes: Floats
-    log_spikes: Floats  # the narrowest widths in the caller's units, over the columns where it is at a spike
+    log_spikes: Floats  # of a standard unit in the caller's units, summed over its cells at a spike
 
 
 @dataclass(frozen=True)
@@ -73,7 +72,7 @@ class Coding:
             log_slopes += found.log_slopes
             for spike in scale.spikes:
                 at = values == spike
-                log_spikes[at] += math.log(RESOLUTION) - scale.typical_log_slope
+                log_spikes[at] += -scale.typical_log_slope
             if place < self.n_coarse:
                 widths[:, place] = found.widths
         codes = np.empty((n, len(self.factors)), np.int16)

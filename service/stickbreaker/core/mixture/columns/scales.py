@@ -133,7 +133,8 @@ def fit_scale(column: int, seen: Tally, is_whole: bool) -> Scale:
     plain = Scale(
         column, float(warp(values[[len(values) // 2]])[0]), 1.0, warp, step, float(values[len(values) // 2])
     )
-    spread = _local_spread(plain.intervals(rest.values), rest.counts)
+    coarser = _without_single_precision_noise(rest)
+    spread = _local_spread(plain.intervals(coarser.values), coarser.counts)
     shares = counts[is_spike] / n
     stretches = np.minimum(math.sqrt(2 * math.pi) * shares / (1 - shares), LONGEST_STRETCH)
     is_bound = counts[[0, -1]] >= max(BOUND_SHARE * n, FEWEST_ROWS) if len(values) > 2 else np.zeros(2, bool)
@@ -156,6 +157,17 @@ def _spikes(counts: Ints) -> Flags:
     return np.asarray(is_spike & (np.count_nonzero(~is_spike) >= 2))
 
 
+def _without_single_precision_noise(seen: Tally) -> Tally:
+    """In a column of repeated values, 0.2222222 and 0.2222223 are one. Their gap is no measure of spread."""
+    values, counts = seen
+    if 2 * counts[counts > 1].sum() < counts.sum():
+        return seen
+    is_first = np.diff(values, prepend=-np.inf) > 2e-5 * np.minimum(np.abs(values), np.ptp(values))
+    is_first[1:] |= (values[1:] == np.rint(values[1:])) & (values[:-1] == np.rint(values[:-1]))
+    merged = Tally(values[is_first], np.add.reduceat(counts, np.flatnonzero(is_first)))
+    return merged if len(merged.values) > 10 else seen
+
+
 def _local_spread(intervals: Intervals, counts: Ints) -> float:
     """The spread as judged by the median density, so that gaps between groups do not count.
 
@@ -163,7 +175,7 @@ def _local_spread(intervals: Intervals, counts: Ints) -> float:
     """
     middles, n = intervals.middles, int(counts.sum())
     widths = np.maximum(intervals.widths, distances_to_rivals(middles, counts))
-    parts = int(np.clip(n // 6, 1, 500))
+    parts = int(np.clip(n // 5, 1, 500))
     ranks, ends = np.linspace(0, n - 1, parts + 1).astype(np.int64), np.cumsum(counts)
     which = np.searchsorted(ends, ranks, side="right")
     quantiles = np.sort(middles[which] + widths[which] * (0.5 - (ends[which] - ranks - 0.5) / counts[which]))

@@ -16,7 +16,7 @@ from stickbreaker.core.arrays import Floats
 from stickbreaker.core.compiled import kernel, step
 
 KNEES = tuple(0.25**power for power in range(7))  # as shares of the range of the middle nine tenths
-QUANTILES = 200  # stand for the column
+FEWEST_ROWS, QUANTILES = 20, 200  # to tell a shape from, and to stand for a long column
 MOST_GAUSSIANS, EM_STEPS = 3, 25
 LEAST_GAIN = 0.05  # in log density, for each row
 
@@ -43,11 +43,17 @@ def choose_warp(ordered: Floats, width: float, is_zero_bounded: bool) -> Warp:
     count = min(len(ordered), QUANTILES)
     values = ordered[((np.arange(count) + 0.5) / count * len(ordered)).astype(np.int64)]
     low, median, high = values[[count // 20, count // 2, -1 - count // 20]].tolist()
-    if not high - low > 1e-290:
+    if count < FEWEST_ROWS or not high - low > 1e-290:
         return Warp()
-    origins = [median, ordered[-1], ordered[0], *[0.0] * bool(ordered[0] >= 0)]
-    finest = max(width / 2, low * is_zero_bounded)
-    warps = [Warp(float(origin), max(share * (high - low), finest)) for origin in origins for share in KNEES]
+    # A sharp knee at the sample's own end would fit a peak to that one value.
+    inner = values[[count // 5, -1 - count // 5]] - ordered[[0, -1]]
+    finest = {median: 0.0, float(ordered[0]): inner[0], float(ordered[-1]): -inner[1]}
+    finest |= {0.0: low * is_zero_bounded} if ordered[0] >= 0 else {}
+    warps = [
+        Warp(origin, max(share * (high - low), float(knee), width / 2))
+        for origin, knee in finest.items()
+        for share in KNEES
+    ]
     best = max(warps, key=lambda warp: _fit(warp, values, width, high - low, 1))
 
     def score(warp: Warp) -> float:

@@ -38,6 +38,8 @@ from stickbreaker.core.mixture.sampler.state import TILE, Cells
 from stickbreaker.core.mixture.sampler.tiles import load_tile, log_gaussians
 from stickbreaker.core.work import Operation
 
+FRINGE = 2.5  # m rows picked from a group's fringe in d columns show a dip of about FRINGE d / m
+SHOULDER = 0.35  # how much of such a pair's distance, as a dip, may be one skewed group
 UNLIKE = 2.0  # the difference in log volume from which two components must overlap to be one mode
 CHECKED_ROWS = 4000
 NEIGHBOURS, PATH_POINTS = 5, 9
@@ -116,12 +118,12 @@ def _dips(landscape: _Landscape, draw: int, cells: Cells, seats: NDArray[np.uint
     lowest = paths.reshape(-1, PATH_POINTS).min(axis=1) + excesses
     volumes = landscape.log_determinants[own]
     unlike = np.minimum(np.abs(volumes - volumes[:, None]) / UNLIKE, 1)
-    ceilings = lower - unlike * np.maximum(apart - math.log(2), 0)
+    ceilings = lower - unlike * np.maximum(apart - SHOULDER, 0)
     saddles[firsts, seconds] = np.minimum(lowest, ceilings[firsts, seconds])
 
     pairs = np.column_stack(np.triu_indices(count, 1))
     pairs = pairs[np.argsort(-saddles[*pairs.T], kind="stable")]
-    depths = _prominences(pairs[:, 0].copy(), pairs[:, 1].copy(), saddles, peaks, sizes)
+    depths = _prominences(pairs[:, 0].copy(), pairs[:, 1].copy(), saddles, peaks, sizes, blocks * width)
     depths += 1e-3 * apart / (1 + apart)  # so that more clusters than modes can be asked for
     sits_on = (inside + 2 * divergences.T < WITHIN) & (
         landscape.log_peaks[own] > landscape.log_peaks[own, None]
@@ -241,7 +243,9 @@ def _path_heights(landscape: _Landscape, firsts: Ints, seconds: Ints, along: Flo
 
 
 @kernel
-def _prominences(firsts: Ints, seconds: Ints, saddles: Matrix, peaks: Floats, sizes: Ints) -> Matrix:
+def _prominences(
+    firsts: Ints, seconds: Ints, saddles: Matrix, peaks: Floats, sizes: Ints, n_numbers: int
+) -> Matrix:
     """Join pairs in this order. Two components are parted by the greatest prominence between them."""
     count = len(peaks)
     summits, masses, depths = np.arange(count), sizes.astype(np.float64), np.zeros((count, count))
@@ -254,7 +258,9 @@ def _prominences(firsts: Ints, seconds: Ints, saddles: Matrix, peaks: Floats, si
         if higher != lower:
             rows = min(masses[higher], masses[lower])
             depth = peaks[lower] - saddles[firsts[pair], seconds[pair]]
-            depth *= DEEPEST / (DEEPEST + depth) * rows**2 / (rows**2 + few**2)
+            trust = rows**2 / (rows**2 + few**2)
+            depth = max(depth - (1 - trust) * FRINGE * n_numbers / rows, 0.0)
+            depth *= trust * DEEPEST / (DEEPEST + depth)
             for one in range(count):
                 for other in range(count if summits[one] == higher else 0):
                     if summits[other] == lower:

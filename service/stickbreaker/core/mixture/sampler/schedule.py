@@ -53,7 +53,7 @@ class Shape:
     @property
     def first_components(self) -> int:
         """How many a chain starts with: as many as the rows can fill, and as are cheap."""
-        return min(1 + self.n // 8, max(12, min(200, 2500 // (1 + self.entries + self.factors))))
+        return min(1 + self.n // 8, max(40, min(200, 2500 // (1 + self.entries + self.factors))))
 
     def sweep_effort(self, components: float) -> float:
         entries = self.entries + 3 * self.blocks + 4 * self.factors
