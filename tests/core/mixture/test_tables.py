@@ -7,6 +7,7 @@ from sklearn.datasets import load_iris, load_wine
 from sklearn.metrics import adjusted_rand_score
 
 from stickbreaker.core.mixture.columns import heaps, preparation, roles, scales, warps
+from stickbreaker.core.mixture.labels import labelling
 from stickbreaker.core.mixture.queries.scoring import score
 from stickbreaker.core.work import Meter, Work
 from tests.core.mixture.examples import blobs, codes, fit, real, sizes, table, two
@@ -128,6 +129,20 @@ def test_a_zero_inflated_column_needs_its_spike(monkeypatch):
     assert np.exp(scores(fit(amounts), [0]).log_density) == pytest.approx(np.mean(amounts == 0), abs=0.03)
     monkeypatch.setattr(scales, "SPIKE_SHARE", 2)
     assert np.exp(scores(fit(amounts), [0]).log_density) != pytest.approx(0.4, abs=0.1)
+
+
+def test_unrelated_zeros_do_not_multiply_the_clusters(monkeypatch):
+    data, truth = two(500)
+    data = np.hstack([data, rng().lognormal(3, 0.5, (1000, 2)) * (rng(1).random((1000, 2)) < 0.6)])
+    assert adjusted_rand_score(truth, fit(data).labels) > 0.99
+    monkeypatch.setattr(labelling, "spikes_as_levels", lambda terms, coding: terms)
+    assert len(fit(data).clusters) > 3
+
+
+def test_zeros_that_go_together_are_a_cluster():
+    is_active = np.arange(600) < 400
+    data = np.column_stack([rng().lognormal(3, 0.5, (600, 2)) * is_active[:, None], rng(1).normal(size=600)])
+    assert sizes(fit(data)) == [400, 200]
 
 
 def test_counts_need_their_bound(monkeypatch):

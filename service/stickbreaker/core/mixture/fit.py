@@ -117,7 +117,9 @@ class Mixture:
             draws, traces = run.draws, run.traces
             terms, landmarks = [terms_of(draw) for draw in draws], choose_landmarks(draws)
             rows = prepared.coding.encode(cells[prepared.seated[landmarks]])
-            found = label(draws, terms, run.chains[0].cells, landmarks, rows, self.n_clusters)
+            found = label(
+                draws, terms, prepared.coding, run.chains[0].cells, landmarks, rows, self.n_clusters
+            )
             diagnostics = diagnose(
                 traces[..., LOG_LIKELIHOOD], traces[..., COUNT], found.agreement, *_halves(terms, rows)
             )

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from stickbreaker.core.arrays import Ints
-from stickbreaker.core.mixture.columns.coding import Coded
+from stickbreaker.core.mixture.columns.coding import Coded, Coding
 from stickbreaker.core.mixture.labels.dips import Dips, find_dips
 from stickbreaker.core.mixture.labels.divisions import divide_until
+from stickbreaker.core.mixture.labels.spikes import spikes_as_levels
 from stickbreaker.core.mixture.labels.tree import Cut, Tree, adjusted_rand_index
 from stickbreaker.core.mixture.model.fitted import NEW, SHARED, Divisions, Terms
 from stickbreaker.core.mixture.queries.densities import evaluate
@@ -47,7 +48,13 @@ def choose_landmarks(draws: list[Draw]) -> Ints:
 
 
 def label(
-    draws: list[Draw], terms: list[Terms], cells: Cells, landmarks: Ints, rows: Coded, count: int | None
+    draws: list[Draw],
+    terms: list[Terms],
+    coding: Coding,
+    cells: Cells,
+    landmarks: Ints,
+    rows: Coded,
+    count: int | None,
 ) -> Labelling:
     """The draws come chain by chain, each with its terms. `rows` are the landmarks."""
     affordable = TREE_TERMS * len(draws) // sum(len(draw.means) for draw in draws)
@@ -55,7 +62,8 @@ def label(
     middle, dips = len(chosen) // 2, []
     for half in (chosen[:middle], chosen[middle:]):  # kept apart, so that each is a check on the other
         assignments = [draws[place].assignments for place in half]
-        dips += find_dips(Terms.joined([terms[place] for place in half]), cells, assignments)
+        joined = Terms.joined([terms[place] for place in half])
+        dips += find_dips(spikes_as_levels(joined, coding), cells, assignments)
     seats = [_likeliest(terms[place], each, rows) for place, each in zip(chosen, dips, strict=True)]
     tree = Tree(np.array(seats), [each.depths for each in dips])
 
