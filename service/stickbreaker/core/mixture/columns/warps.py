@@ -18,7 +18,8 @@ from stickbreaker.core.compiled import kernel, step
 KNEES = tuple(0.25**power for power in range(7))  # as shares of the range of the middle nine tenths
 FEWEST_ROWS, QUANTILES = 20, 200  # to tell a shape from, and to stand for a long column
 MOST_GAUSSIANS, EM_STEPS = 3, 25
-LEAST_GAIN = 0.05  # in log density, for each row
+LEAST_GAIN = 0.04  # in log density, for each row
+AWAY_FROM_ZERO = 3  # times that for any other origin, since amounts are the usual cause of skew
 
 
 class Warp(NamedTuple):
@@ -54,7 +55,9 @@ def choose_warp(ordered: Floats, width: float, is_zero_bounded: bool) -> Warp:
         for origin, knee in finest.items()
         for share in KNEES
     ]
-    best = max(warps, key=lambda warp: _fit(warp, values, width, high - low, 1))
+    best = max(
+        warps, key=lambda warp: _fit(warp, values, width, high - low, 1) + LEAST_GAIN * (not warp.origin)
+    )
 
     def score(warp: Warp) -> float:
         """BIC, for each row."""
@@ -62,7 +65,8 @@ def choose_warp(ordered: Floats, width: float, is_zero_bounded: bool) -> Warp:
         return max(_fit(warp, values, width, high - low, size) - 3 * size * price for size in sizes)
 
     price = math.log(len(ordered)) / 2 / len(ordered)
-    return best if score(best) - 2 * price - LEAST_GAIN > score(Warp()) else Warp()
+    least = 2 * price + LEAST_GAIN * (AWAY_FROM_ZERO if best.origin else 1)
+    return best if score(best) - score(Warp()) > least else Warp()
 
 
 @step

@@ -1,9 +1,9 @@
 """Spikes, as the labels see them: as a category, and not as a place.
 
-The zeros of a column lie apart from its amounts, so the density has a dip between them in every group. Taken at
-face value, each such column would double the clusters. So a component at a spike is spread over its column, and
-differs from the others there by one level. That alone is too little to part it from them; with a second spike,
-or a difference elsewhere, it is enough.
+The zeros of a column lie apart from its amounts, so the density has a dip between them in every group. Taken
+at face value, each such column would double the clusters. So a component at a spike is spread over its
+column, and differs from the others there by one level. That alone is too little to part it from them; with a
+second spike, or a difference elsewhere, it is enough.
 """
 
 import numpy as np
