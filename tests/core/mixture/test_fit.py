@@ -189,8 +189,16 @@ def test_many_rows_with_a_rare_cluster_and_missing_cells():
 
 
 def test_chains_that_disagree_say_so():
-    found = fit(load_wine().data, sweeps=6, burn_in=0)
+    found = fit(
+        np.random.default_rng(0).random((1500, 2)), n_clusters=5, sweeps=20
+    )  # any five tiles would do
     assert (found.diagnostics.converged, codes(found)) == (False, ["not_converged"])
+
+
+def test_so_do_planes_that_another_seed_would_lay_elsewhere():
+    round_group = blobs([5000], columns=6)[0]
+    assert codes(fit(round_group, n_clusters=4)) == ["not_converged"]
+    assert codes(fit(round_group[:, :1], n_clusters=2)) == []
 
 
 def test_the_limit_on_components_is_reported():

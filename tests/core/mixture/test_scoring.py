@@ -366,7 +366,7 @@ def test_a_narrow_models_tail_probability_is_uniform_with_missing_cells_too():
 
 @pytest.mark.parametrize(("columns", "covariance_type"), [(8, "full"), (30, "full"), (30, "diagonal")])
 def test_a_wide_models_is_uniform_for_complete_rows_and_near_it_for_others(columns, covariance_type):
-    """Each pattern of missing cells gets only 32 simulated rows, whose quartiles are 0.08 or so out."""
+    """Each pattern of missing cells gets only 32 simulated rows."""
     rng = np.random.default_rng(10)
     model = fit(tilted(600, columns, 3)[0], covariance_type=covariance_type, **QUICK).model
     rows = rows_from(model, 3000, rng)

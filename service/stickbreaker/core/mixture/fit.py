@@ -4,13 +4,16 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stickbreaker.core import work
 from stickbreaker.core.arrays import Floats, Ints, Matrices
 from stickbreaker.core.cluster_counts import expected_clusters
 from stickbreaker.core.errors import Caveat, InputError
 from stickbreaker.core.lazy import lazy
+from stickbreaker.core.mixture.caveats import caveats_of
 from stickbreaker.core.mixture.columns.coding import Coded
+from stickbreaker.core.mixture.columns.factors import MOST_LEVELS
 from stickbreaker.core.mixture.columns.fixed_base import FixedBase
 from stickbreaker.core.mixture.columns.preparation import Prepared, check_table, prepare
 from stickbreaker.core.mixture.columns.table import Table
@@ -34,6 +37,7 @@ from stickbreaker.core.summary import Summary, summarise
 
 ROWS_PER_COLUMN = 3  # with fewer, `auto` does not try to learn correlations
 USUAL_COMPONENTS = 12
+GOLDEN_RATIO = (1 + 5**0.5) / 2
 FEWEST_ROWS = 5  # of a cluster in a long table, unless they are outliers
 
 
@@ -45,7 +49,7 @@ class CountLaw:
 
 @dataclass(frozen=True)
 class Samples:
-    assignments: np.typing.NDArray[np.int32]  # by draw and row
+    assignments: NDArray[np.int32]  # by draw and row
     traces: Matrices
 
 
@@ -93,7 +97,9 @@ class Mixture:
         """As far as the headings tell. Preparing the table may leave fewer rows, and fewer numbers."""
         is_number = np.array([heading.type != "category" for heading in self.table.headings])
         incomplete = float((np.isnan(self.table.cells) & is_number).any(axis=1).mean())
-        levels = [min(len(each.levels), 250) + 1 for each in self.table.headings if each.type == "category"]
+        levels = [
+            min(len(each.levels), MOST_LEVELS) + 1 for each in self.table.headings if each.type == "category"
+        ]
         return self._shape(len(self.table), int(is_number.sum()), incomplete, len(levels), sum(levels))
 
     @lazy
@@ -136,7 +142,7 @@ class Mixture:
         )
         is_diagonal = self.shape.width == 1
         segments = describe(self.table, labelled.labels, self.weights, labelled.shares, diagonal=is_diagonal)
-        warnings = _caveats(prepared, traces, diagnostics, self.n_clusters, len(labelled.shares))
+        warnings = caveats_of(prepared, traces, diagnostics, self.n_clusters, len(labelled.shares))
         traces[..., COUNT] += len(prepared.group_shares)
         support, times = np.unique(traces[..., COUNT].astype(np.int64), return_counts=True)
         alpha = summarise(traces[..., ALPHA].ravel(), level)
@@ -195,7 +201,7 @@ def _label_all(
 ) -> Labelled:
     """The model's draws are in an order such that any first few are spread over all the chains."""
     count = int(max(np.concatenate(found.clusters).max(), found.divisions.targets.max(initial=0))) + 1
-    order = np.argsort(np.arange(len(terms)) * 0.6180339887498949 % 1, kind="stable")[
+    order = np.argsort(np.arange(len(terms)) * GOLDEN_RATIO % 1, kind="stable")[
         : draws_that_fit(terms, prepared)
     ]
     joined = Terms.joined(
@@ -206,7 +212,7 @@ def _label_all(
     return label_rows(prepared.coding, joined, found.divisions, cells, weights, fewest_each)
 
 
-def _assignments(draws: list[Draw], prepared: Prepared) -> np.typing.NDArray[np.int32]:
+def _assignments(draws: list[Draw], prepared: Prepared) -> NDArray[np.int32]:
     """Outliers come after the components. A copy sits with its original, and a row of no weight nowhere."""
     assignments = np.full((len(draws), len(prepared.originals)), -1, np.int32)
     for seats, draw in zip(assignments, draws, strict=True):
@@ -217,34 +223,3 @@ def _assignments(draws: list[Draw], prepared: Prepared) -> np.typing.NDArray[np.
         )
         seats[:] = seats[prepared.originals]
     return assignments
-
-
-def _caveats(
-    prepared: Prepared, traces: Matrices, diagnostics: Diagnostics, asked: int | None, found: int
-) -> list[Caveat]:
-    caveats = []
-    if not diagnostics.converged:
-        message = (
-            "The chains disagree, so another seed may give other labels or scores. Setting `n_clusters`, "
-            "or more `chains` and `sweeps`, may help."
-        )
-        caveats.append(Caveat("not_converged", message))
-    if traces[..., COUNT].max() == MAX_COMPONENTS:
-        message = (
-            f"The sampler reached its limit of {MAX_COMPONENTS} components; the posterior may hold more."
-        )
-        caveats.append(Caveat("component_limit", message))
-    if len(prepared.outliers):
-        rows = np.flatnonzero(np.isin(prepared.originals, prepared.outliers))
-        caveats.append(
-            Caveat(
-                "stray_rows", f"These rows lie far from all the rest. Check them for errors: {_listed(rows)}."
-            )
-        )
-    if asked is not None and found < asked:
-        caveats.append(Caveat("fewer_clusters", f"The rows can be told apart into only {found} clusters."))
-    return caveats
-
-
-def _listed(numbers: Ints) -> str:
-    return ", ".join(map(str, numbers[:10])) + (f" and {len(numbers) - 10} more" if len(numbers) > 10 else "")

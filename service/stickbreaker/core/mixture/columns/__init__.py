@@ -1,1 +1,1 @@
-"""From the caller's columns to the standard units that the sampler sees."""
+"""From the caller's columns to the intervals and levels that the sampler sees."""

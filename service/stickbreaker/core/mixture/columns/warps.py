@@ -15,7 +15,7 @@ import numpy as np
 from stickbreaker.core.arrays import Floats
 from stickbreaker.core.compiled import kernel, step
 
-KNEES = tuple(0.25**power for power in range(7))  # as shares of the range of the middle nine tenths
+KNEES = tuple(0.25**power for power in range(9))  # as shares of the range of the middle nine tenths
 FEWEST_ROWS, QUANTILES = 20, 200  # to tell a shape from, and to stand for a long column
 MOST_GAUSSIANS, EM_STEPS = 3, 25
 LEAST_GAIN = 0.04  # in log density, for each row
@@ -49,7 +49,7 @@ def choose_warp(ordered: Floats, width: float, is_zero_bounded: bool) -> Warp:
     # A sharp knee at the sample's own end would fit a peak to that one value.
     inner = values[[count // 5, -1 - count // 5]] - ordered[[0, -1]]
     finest = {median: 0.0, float(ordered[0]): inner[0], float(ordered[-1]): -inner[1]}
-    finest |= {0.0: low * is_zero_bounded} if ordered[0] >= 0 else {}
+    finest |= {0.0: low * is_zero_bounded} if ordered[0] >= 0 or ordered[-1] <= 0 else {}
     warps = [
         Warp(origin, max(share * (high - low), float(knee), width / 2))
         for origin, knee in finest.items()

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stickbreaker.core.arrays import Ints
 from stickbreaker.core.mixture.columns.coding import Coded, Coding
@@ -11,7 +12,7 @@ from stickbreaker.core.mixture.labels.divisions import divide_until
 from stickbreaker.core.mixture.labels.spikes import spikes_as_levels
 from stickbreaker.core.mixture.labels.tree import Cut, Tree, adjusted_rand_index
 from stickbreaker.core.mixture.model.fitted import NEW, SHARED, Divisions, Terms
-from stickbreaker.core.mixture.queries.densities import evaluate
+from stickbreaker.core.mixture.queries.densities import divide, evaluate
 from stickbreaker.core.mixture.sampler.chain import Draw
 from stickbreaker.core.mixture.sampler.state import Cells
 
@@ -67,11 +68,17 @@ def label(
     seats = [_likeliest(terms[place], each, rows) for place, each in zip(chosen, dips, strict=True)]
     tree = Tree(np.array(seats), [each.depths for each in dips])
 
+    n_levels = terms[0].log_shares.shape[1]
+
     def cut(tree: Tree) -> Cut:
         return tree.steadiest_cut() if count is None else Cut(tree.cut_into(count), 1.0)
 
     labels, sureness = cut(tree)
     first, second = (cut(tree.of_draws(half)).labels for half in (slice(middle), slice(middle, None)))
+    if count and len(landmarks) < len(cells.codes):  # another seed would lay planes by other rows
+        first, second = (
+            _divided(each, count, rows, n_levels, half) for half, each in enumerate((first, second))
+        )
     agreement = min(adjusted_rand_index(first, second), sureness)
     clusters = [_homes(draw.assignments[landmarks], len(draw.means), labels) for draw in draws]
 
@@ -81,7 +88,7 @@ def label(
     numbers[housed] = np.arange(len(housed))
     clusters = [numbers[each] if len(housed) else np.zeros_like(each) for each in clusters]
     labels = numbers[labels].clip(min=-1) if len(housed) else np.zeros_like(labels)
-    divisions = divide_until(count or 0, labels, rows.points, rows.codes, terms[0].log_shares.shape[1])
+    divisions = divide_until(count or 0, labels, rows.points, rows.codes, n_levels)
     return Labelling(clusters, divisions, agreement)
 
 
@@ -92,7 +99,20 @@ def _likeliest(terms: Terms, dips: Dips, rows: Coded) -> Ints:
     return evaluate(terms._replace(clusters=roles), as_points).nearest
 
 
-def _homes(seats: np.typing.NDArray[np.uint8], n_components: int, labels: Ints) -> Ints:
+def _divided(labels: Ints, count: int, rows: Coded, n_levels: int, half: int) -> Ints:
+    """The labels after any planes that every other row would lay."""
+    own = (labels >= 0) & (np.arange(len(labels)) % 2 == half)
+    if not own.any():
+        return labels
+    kept, numbers = np.unique(labels[own], return_inverse=True)
+    divisions = divide_until(count, numbers, rows.points[own], rows.codes[own], n_levels)
+    shares = np.zeros((len(labels), count))
+    shares[:, : len(kept)] = labels[:, None] == kept
+    divide(divisions, rows.points, rows.codes, shares)
+    return np.asarray(shares.argmax(axis=1))
+
+
+def _homes(seats: NDArray[np.uint8], n_components: int, labels: Ints) -> Ints:
     overlaps = np.zeros((n_components, labels.max() + 1), np.int64)
     np.add.at(overlaps, (seats[labels >= 0], labels[labels >= 0]), 1)
     return np.where(overlaps.max(axis=1) > PURITY * overlaps.sum(axis=1), overlaps.argmax(axis=1), SHARED)

@@ -6,6 +6,7 @@ are matched to those that they had before. Beyond the outer quantiles, the laws 
 """
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import expit, gammaincc, gammainccinv
 
 from stickbreaker.core import work
@@ -57,7 +58,7 @@ def probing(model: Model) -> tuple[Terms, int]:
     return model.terms.of_draws(slice(1)), FEW_PROBES
 
 
-def distinct_patterns(is_missing: np.typing.NDArray[np.bool_]) -> tuple[np.typing.NDArray[np.intp], ...]:
+def distinct_patterns(is_missing: NDArray[np.bool_]) -> tuple[NDArray[np.intp], ...]:
     """The first row with each pattern, and each row's pattern."""
     packed = np.packbits(is_missing, axis=1)
     return np.unique(packed.view(f"V{packed.shape[1]}")[:, 0], return_index=True, return_inverse=True)[1:]
@@ -68,21 +69,31 @@ def _heights(coding: Coding, terms: Terms, cells: Matrix) -> Floats:
     return heights_of(evaluate(terms._replace(clusters=terms.clusters.clip(max=0)), rows).logs, rows)
 
 
-def _as_if_complete(model: Model, is_missing: np.typing.NDArray[np.bool_], heights: Floats) -> Floats:
+def _as_if_complete(model: Model, is_missing: NDArray[np.bool_], heights: Floats) -> Floats:
     terms, n_probes = probing(model)
-    probes = simulate_cells(model.coding, terms, n_probes)
+    probes = simulate_cells(model.coding, terms, MANY_PROBES)
+    each = MANY_PROBES / n_probes  # the probes are taken evenly by density, so that a few stand for all
+    probes = probes[
+        np.argsort(_heights(model.coding, terms, probes), kind="stable")[
+            ((np.arange(n_probes) + 0.5) * each).astype(int)
+        ]
+    ]
 
-    def knots_of(cells: Matrices) -> Matrix:
+    def knots_of(cells: Matrices, terms: Terms = terms) -> Matrix:
         found = np.sort(
             _heights(model.coding, terms, cells.reshape(-1, probes.shape[1])).reshape(-1, n_probes)
         )
-        return np.asarray(np.median(found.reshape(len(found), -1, PROBES_A_KNOT), axis=2))
+        return np.asarray(found.reshape(len(found), -1, PROBES_A_KNOT)[..., 2:-2].mean(axis=2))
 
     firsts, which = distinct_patterns(is_missing)
     piece = 1 + PIECE_CELLS // probes.size
     pieces = [is_missing[firsts[start : start + piece], None] for start in range(0, len(firsts), piece)]
     knots = np.concatenate(work.map(lambda patterns: knots_of(np.where(patterns, np.nan, probes)), pieces))
-    targets, below = knots_of(probes[None])[0], np.zeros(len(heights), np.int64)
+    # Under all the draws a probe is less dense than under its own, the more so the more cells it has.
+    targets, below = knots_of(probes[None], model.terms)[0], np.zeros(len(heights), np.int64)
+    knots += np.mean(targets - knots_of(probes[None])[0]) * (
+        1 - is_missing[firsts].mean(axis=1, keepdims=True)
+    )
     for knot in knots.T[1:-1]:
         below += heights >= knot[which]
     low, high = knots[which, below], knots[which, below + 1]
