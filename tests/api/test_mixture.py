@@ -127,17 +127,26 @@ EXTREME_PRIORS = st.fixed_dictionaries(
     process=st.sampled_from([{}, {"alpha": 1e-300}, {"alpha": 1e100}, {"alpha": -0.99, "discount": 0.999}]),
     prior=st.none() | EXTREME_PRIORS,
     covariance_type=st.sampled_from(["full", "diagonal"]),
+    n_clusters=st.sampled_from([None, 2, 40]),
 )
-def test_extreme_input_is_refused_or_gets_finite_numbers(api, data, process, prior, covariance_type):
+def test_extreme_input_is_refused_or_gets_finite_numbers(
+    api, data, process, prior, covariance_type, n_clusters
+):
     """A NaN would be sent as null, which the reply's model does not allow."""
     body = {"data": data, "prior": prior, "covariance_type": covariance_type, **process, **QUICK}
-    response = api.post(FIT, json=body)
+    response = api.post(FIT, json=body | {"n_clusters": n_clusters})
     if response.status_code == 422:
         assert api.problem(response)[0] in ("#/data", "#/prior/scale")
     else:
         fit = api.checked(FIT, response)
         assert min(cluster["size"] for cluster in fit["clusters"]) > 0
         api.job(PREDICT, model=fit["model"], data=[*data, [1e308, -1e308]])
+
+
+def test_a_model_opens_though_its_outliers_are_spread_over_1e99(api):
+    data = [*DATA[:, 0], 1e100, 0.9e100]
+    fit = api.job(FIT, data=data, **QUICK)
+    assert api.job(PREDICT, model=fit["model"], data=data[:65])["labels"] == fit["labels"][:65]
 
 
 DIGEST = """

@@ -11,7 +11,7 @@ from stickbreaker.core.mixture.columns.warps import choose_warp
 FEW_SHARE, FEW, FEW_GAP = 0.02, 20, 30  # so many values at one end are outliers at so many ranges of the rest
 MANY_SHARE, MANY_GAP = 0.1, 10_000
 REACH, RELATIVE_REACH = 4, 0.25  # in standard units, and as a share of the distance from the rest
-MOST_GROUPS = 50
+MOST_GROUPS, WIDEST = 50, 1e39  # a model holds no wider Gaussian
 
 
 class OutlierGroups(NamedTuple):
@@ -53,4 +53,4 @@ def group_outliers(points: Matrix) -> OutlierGroups:
     groups = [points[numbers == number] for number in range(count)]
     means = np.reshape([group.mean(axis=0) for group in groups], (count, points.shape[1]))
     spreads = np.reshape([group.std(axis=0) for group in groups], means.shape)
-    return OutlierGroups(numbers, means, np.maximum(spreads, 1))
+    return OutlierGroups(numbers, means, spreads.clip(1, WIDEST))

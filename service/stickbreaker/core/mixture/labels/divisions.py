@@ -29,6 +29,9 @@ def divide_until(count: int, labels: Ints, points: Matrix, codes: Codes, n_level
         centre = features[members].mean(axis=0)
         axis = _principal_axis(features[members] - centre)
         places = ((features[members] - centre) * axis).sum(axis=1)
+        if not places.max() > 0 > places.min():  # the scatter was rounding error
+            scatters[source] = 0
+            continue
         slopes = axis * SHARPNESS / places.std()
         planes.append((source, target, slopes[:n_scales], slopes[n_scales:], -(slopes * centre).sum()))
         labels[members[places > 0]] = target

@@ -7,7 +7,7 @@ import numpy as np
 from stickbreaker.core import work
 from stickbreaker.core.arrays import Floats, Ints, Matrix
 from stickbreaker.core.mixture.columns.coding import Coding
-from stickbreaker.core.mixture.model.fitted import SHARED, Divisions, Terms, count_clusters
+from stickbreaker.core.mixture.model.fitted import SHARED, Divisions, Terms
 from stickbreaker.core.mixture.queries.densities import evaluate
 
 ROW_DRAWS, FEWEST_DRAWS = 200_000, 4  # rows times draws: with many rows, the draws hardly differ
@@ -28,7 +28,7 @@ def label_rows(
     coding: Coding, terms: Terms, divisions: Divisions, cells: Matrix, weights: Floats, fewest: Ints
 ) -> Labelled:
     """A cluster that wins under its `fewest` rows is shared among the rest."""
-    n, count = len(cells), count_clusters(terms, divisions)
+    n, count = len(cells), len(fewest)
     some_terms = terms.of_draws(slice(max(FEWEST_DRAWS, ROW_DRAWS // n)))
     labels, probabilities, masses = np.empty(n, np.int64), np.empty(n), np.zeros(count)
     piece = 1 + PIECE_CELLS // (count + cells.shape[1])

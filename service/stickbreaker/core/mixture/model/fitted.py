@@ -99,4 +99,6 @@ class Model:
 
 
 def count_clusters(terms: Terms, divisions: Divisions) -> int:
-    return int(max(terms.clusters.max(), divisions.targets.max(initial=NEW))) + 1
+    return (
+        int(max(terms.clusters.max(), np.append(divisions.sources, divisions.targets).max(initial=NEW))) + 1
+    )
