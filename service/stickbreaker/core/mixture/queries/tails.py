@@ -20,6 +20,7 @@ SIMULATIONS, SIMULATION_EFFORT = 2**14, 1e8  # a model that is dear to score get
 TAIL_LEVELS = 512
 FEW_COLUMNS = 6  # have so few patterns of missing cells that each can afford many rows and draws
 MANY_PROBES, FEW_PROBES, PROBES_A_KNOT = 2048, 32, 16
+TIED = 1e-10  # rows of levels and whole numbers share their densities, but for rounding error
 PIECE_CELLS = 2**20
 FARTHEST_FALL = 500.0  # in log density, whose chance is still a double
 
@@ -44,7 +45,7 @@ def tail_probabilities(model: Model, cells: Matrix, heights: Floats) -> Floats:
     if (is_incomplete := is_missing.any(axis=1)).any():
         heights[is_incomplete] = _as_if_complete(model, is_missing[is_incomplete], heights[is_incomplete])
     beyond = 2 * tails.probabilities[0] * expit(heights - tails.levels[0])
-    within = np.interp(heights, tails.levels, tails.probabilities)
+    within = np.interp(heights + TIED, tails.levels, tails.probabilities)
     return np.where(is_missing.all(axis=1), 1.0, np.where(heights < tails.levels[0], beyond, within))
 
 
@@ -71,13 +72,9 @@ def _heights(coding: Coding, terms: Terms, cells: Matrix) -> Floats:
 
 def _as_if_complete(model: Model, is_missing: NDArray[np.bool_], heights: Floats) -> Floats:
     terms, n_probes = probing(model)
-    probes = simulate_cells(model.coding, terms, MANY_PROBES)
-    each = MANY_PROBES / n_probes  # the probes are taken evenly by density, so that a few stand for all
-    probes = probes[
-        np.argsort(_heights(model.coding, terms, probes), kind="stable")[
-            ((np.arange(n_probes) + 0.5) * each).astype(int)
-        ]
-    ]
+    simulated = simulate_cells(model.coding, terms, MANY_PROBES)
+    order, each = np.argsort(_heights(model.coding, terms, simulated), kind="stable"), MANY_PROBES // n_probes
+    probes = simulated[order[each // 2 :: each]]  # evenly by density, so that a few stand for all
 
     def knots_of(cells: Matrices, terms: Terms = terms) -> Matrix:
         found = np.sort(
@@ -95,10 +92,10 @@ def _as_if_complete(model: Model, is_missing: NDArray[np.bool_], heights: Floats
         1 - is_missing[firsts].mean(axis=1, keepdims=True)
     )
     for knot in knots.T[1:-1]:
-        below += heights >= knot[which]
+        below += heights >= knot[which] - TIED
     low, high = knots[which, below], knots[which, below + 1]
     inside = heights.clip(low, high)
-    share = (inside - low) / np.maximum(high - low, 1e-300)
+    share = np.where(high - low > TIED, (inside - low) / np.maximum(high - low, TIED), heights > low - TIED)
     scales, outer = [scale.column for scale in model.coding.scales], PROBES_A_KNOT / 2 / n_probes
     n_present, chances = (~is_missing[:, scales]).sum(axis=1), np.where(heights < low, outer, 1 - outer)
     fall = _stretched(inside - heights, chances, np.maximum(n_present, 1) / 2, max(len(scales), 1) / 2)
