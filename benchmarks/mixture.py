@@ -118,14 +118,14 @@ def speed(server):
         job = f"Fit {n:,} x {columns}, ARI {adjusted_rand_score(truth, fit['labels']):.3f}"
         ours = over_http(server, FIT, {"data": data, "seed": 1})
         versus(
-            job, ours, "BayesianGaussianMixture(30)", in_process(lambda data=data: bayesian(data), 1), "10x"
+            job, ours, "BayesianGaussianMixture(30)", in_process(lambda data=data: bayesian(data), 1), "20x"
         )
         versus(
             job,
             ours,
             "GaussianMixture, BIC over 1 to 15",
             in_process(lambda data=data: swept(data, 15), 1),
-            "2x",
+            "4x",
         )
 
     print()
