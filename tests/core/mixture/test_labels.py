@@ -10,8 +10,7 @@ from stickbreaker.core.mixture.columns import warps
 from stickbreaker.core.mixture.labels import dips, tree
 from stickbreaker.core.mixture.model.fitted import NEW, SHARED, Terms
 from stickbreaker.core.mixture.queries.scoring import score
-from stickbreaker.core.mixture.sampler.state import exact_cells
-from tests.core.mixture.examples import blobs, codes, fit, sizes, table
+from tests.core.mixture.examples import blobs, codes, exact_cells, fit, sizes, table
 
 
 def found_dips(means, variances, counts):

@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.constants import golden_ratio
 
 from stickbreaker.core import work
 from stickbreaker.core.arrays import Floats, Ints, Matrices
@@ -37,7 +38,6 @@ from stickbreaker.core.summary import Summary, summarise
 
 ROWS_PER_COLUMN = 3  # with fewer, `auto` does not try to learn correlations
 USUAL_COMPONENTS = 12
-GOLDEN_RATIO = (1 + 5**0.5) / 2
 FEWEST_ROWS = 5  # of a cluster in a long table, unless they are outliers
 
 
@@ -201,7 +201,7 @@ def _label_all(
 ) -> Labelled:
     """The model's draws are in an order such that any first few are spread over all the chains."""
     count = int(max(np.concatenate(found.clusters).max(), found.divisions.targets.max(initial=0))) + 1
-    order = np.argsort(np.arange(len(terms)) * GOLDEN_RATIO % 1, kind="stable")[
+    order = np.argsort(np.arange(len(terms)) * golden_ratio % 1, kind="stable")[
         : draws_that_fit(terms, prepared)
     ]
     joined = Terms.joined(

@@ -4,6 +4,7 @@ import numpy as np
 
 from stickbreaker.core.mixture.columns.table import Table
 from stickbreaker.core.mixture.segments import FittedColumn
+from stickbreaker.core.ranks import mid_ranks
 from stickbreaker.plots import marks
 
 
@@ -17,10 +18,8 @@ def telling_columns(table: Table, columns: list[FittedColumn], among: list[int],
     for place, column in enumerate(among):
         if columns[column].type != "category":
             present = ~np.isnan(values := cells[:, place])
-            ordered = np.sort(values[present])
-            twice = ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")
-            centred = (twice - len(ordered)) * present
-            ranks[:, place] = centred / max(np.sqrt(np.square(centred).sum()), 1)
+            centred = mid_ranks(values[present]) - (present.sum() + 1) / 2
+            ranks[present, place] = centred / max(np.sqrt(np.square(centred).sum()), 0.5)
     chosen: list[int] = []
     novelty = np.ones(len(among))
     for _ in range(min(count, len(among))):

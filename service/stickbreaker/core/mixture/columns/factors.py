@@ -31,7 +31,7 @@ class Factor:
         return -math.log(self.n_others)
 
     def levels(self, cells: Matrix) -> Ints:
-        own = cells[:, self.columns[0]] if len(self.columns) == 1 else _hot_place(cells[:, self.columns])
+        own = _values(self.columns, cells)
         values = np.array([*self.values, np.nan])
         places = np.searchsorted(values[:-1], own)
         return np.where(np.isnan(own), MISSING, np.where(values[places] == own, places, len(self.values)))
@@ -48,7 +48,7 @@ def fit_factor(
     columns: tuple[int, ...], cells: Matrix, weights: Floats, most_levels: int
 ) -> tuple[Factor, Floats]:
     """With its levels' shares. Unseen values get that of those seen once (Good 1953), and one more."""
-    own = cells[:, columns[0]] if len(columns) == 1 else _hot_place(cells[:, columns])
+    own = _values(columns, cells)
     is_seen = ~np.isnan(own)
     values, which, counts = np.unique(own[is_seen], return_inverse=True, return_counts=True)
     totals = np.bincount(which, weights[is_seen] / weights[is_seen].mean()) + 1e-9
@@ -75,6 +75,10 @@ def one_hot_groups(columns: list[int], cells: Matrix) -> list[tuple[int, ...]]:
             groups.append((column,))
             taken = is_hot if is_dummy else None
     return groups
+
+
+def _values(columns: tuple[int, ...], cells: Matrix) -> Floats:
+    return cells[:, columns[0]] if len(columns) == 1 else _hot_place(cells[:, columns])
 
 
 def _hot_place(dummies: Matrix) -> Floats:

@@ -16,6 +16,7 @@ from stickbreaker.core.mixture.columns.factors import (
 )
 from stickbreaker.core.mixture.columns.scales import RESOLUTION, Scale, Tally, fit_scale
 from stickbreaker.core.mixture.columns.table import Table
+from stickbreaker.core.ranks import mid_ranks
 
 PROBED_ROWS = 2000
 MOST_FACTORS = 10_000  # so that a level's number fits in 16 bits
@@ -85,10 +86,5 @@ def _are_related(first: Floats, second: Floats) -> bool:
     """Whether Spearman's correlation is over 3.5 standard errors from 0."""
     work.check()
     both = ~np.isnan(first + second)
-    x, y = (_mid_ranks(values[both]) - (both.sum() + 1) / 2 for values in (first, second))
+    x, y = (mid_ranks(values[both]) - (both.sum() + 1) / 2 for values in (first, second))
     return bool(both.sum() * (x * y).sum() ** 2 > 3.5**2 * (x * x).sum() * (y * y).sum())
-
-
-def _mid_ranks(values: Floats) -> Floats:
-    _, which, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return np.asarray((np.cumsum(counts) - (counts - 1) / 2)[which])

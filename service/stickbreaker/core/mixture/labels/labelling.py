@@ -25,9 +25,7 @@ PURITY = 0.6  # a term belongs to the cluster that has this share of its rows
 class Labelling:
     clusters: list[Ints]  # for each draw, of each component
     divisions: Divisions
-    agreement: (
-        float  # the adjusted Rand index between two halves of the chains, or with rival cuts if that is less
-    )
+    agreement: float  # an adjusted Rand index: between halves of the chains, or with rival cuts if less
 
 
 def spaced(n: int, count: int) -> list[int]:

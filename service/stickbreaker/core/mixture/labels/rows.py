@@ -7,7 +7,7 @@ import numpy as np
 from stickbreaker.core import work
 from stickbreaker.core.arrays import Floats, Ints, Matrix
 from stickbreaker.core.mixture.columns.coding import Coding
-from stickbreaker.core.mixture.model.fitted import SHARED, Divisions, Terms
+from stickbreaker.core.mixture.model.fitted import NEW, SHARED, Divisions, Terms
 from stickbreaker.core.mixture.queries.densities import evaluate
 
 ROW_DRAWS, FEWEST_DRAWS = 200_000, 4  # rows times draws: with many rows, the draws hardly differ
@@ -43,7 +43,7 @@ def label_rows(
     np.minimum.at(first_rows, labels, np.arange(n))
     order = np.lexsort((first_rows, -sizes))
     order = order[sizes[order] >= np.minimum(fewest[order], sizes.max())]
-    numbers = np.append(np.full(count, SHARED), [SHARED, SHARED + 1])  # the last two are for SHARED and NEW
+    numbers = np.append(np.full(count, SHARED), [SHARED, NEW])  # those two index the end, and stay
     numbers[order] = np.arange(len(order))
     terms = terms._replace(clusters=numbers[terms.clusters])
     sources, targets = numbers[divisions.sources], numbers[divisions.targets]

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from stickbreaker.core.arrays import Floats, Matrix
+from stickbreaker.core.ranks import mid_ranks
 
 AGREEMENT = 0.8  # the least adjusted Rand index between the labels of chains that count as converged
 SCORE_GAP = 0.5  # and the most that their log densities differ, as a share of those densities' spread
@@ -81,9 +82,7 @@ def _halves(trace: Matrix) -> Matrix:
 
 
 def _normal_scores(values: Matrix) -> Matrix:
-    _, which, ties = np.unique(values, return_inverse=True, return_counts=True)
-    ranks = np.cumsum(ties) - (ties - 1) / 2
-    return np.asarray(ndtri((ranks - 3 / 8) / (values.size + 1 / 4))[which])
+    return np.asarray(ndtri((mid_ranks(values) - 3 / 8) / (values.size + 1 / 4)))
 
 
 def _variances(scores: Matrix) -> tuple[float, float]:

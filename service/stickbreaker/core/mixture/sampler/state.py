@@ -101,11 +101,6 @@ class State(NamedTuple):
     scratch: Scratch
 
 
-def exact_cells(points: Matrices) -> Cells:
-    """Numbers alone, each taken as it is."""
-    return Cells(points, points[:0], np.zeros((len(points), 0), np.int16))
-
-
 def new_state(cells: Cells, n_levels: int = 1) -> State:
     """A state with no row seated, and 0 in each missing cell."""
     n, blocks, width = cells.points.shape

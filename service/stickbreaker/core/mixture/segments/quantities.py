@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy.constants import golden_ratio
 
 from stickbreaker.core.arrays import Flags, Floats, Ints
 from stickbreaker.core.compiled import kernel
@@ -13,7 +14,6 @@ from stickbreaker.core.mixture.segments.profiles import Profile, Range, Reading,
 from stickbreaker.core.mixture.segments.relevance import relevance
 
 SAMPLED_ROWS = 25_000  # a longer table is thinned to about so many
-GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 
 
 def read_quantity(heading: Heading, cells: Floats, groups: Groups, totals: Tally) -> Reading:
@@ -132,7 +132,7 @@ def _thin(
             while step and passed[kind] > due[kind] * step:
                 mass += step
                 taken[kind] += 1
-                due[kind] = taken[kind] + taken[kind] * GOLDEN_RATIO % 1
+                due[kind] = taken[kind] + taken[kind] * golden_ratio % 1
             if mass:
                 values[n], masses[n] = cells[row], mass
                 n += 1
