@@ -12,6 +12,8 @@ from stickbreaker.core.mixture.model.fitted import NEW, SHARED, Terms
 from stickbreaker.core.mixture.queries.scoring import score
 from tests.core.mixture.examples import blobs, codes, exact_cells, fit, sizes, table
 
+QUICK = {"chains": 2, "sweeps": 60}
+
 
 def found_dips(means, variances, counts):
     """Of one draw in one column, whose rows are just as it foretells."""
@@ -131,6 +133,16 @@ def test_a_flat_cube_is_one_cluster_since_its_rows_show_no_dip(monkeypatch):
     assert len(fit(cube).clusters) > 1
 
 
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_a_few_rows_from_the_fringe_of_a_heavy_tailed_group_are_no_cluster(seed, monkeypatch):
+    rng = np.random.default_rng(1)
+    student = rng.standard_normal((150, 8)) / np.sqrt(rng.chisquare(5, (150, 1)) / 5)
+    assert sizes(fit(student, seed, **QUICK)) == [150]
+    monkeypatch.setattr(dips, "_prominences", dips._prominences.py_func)  # the kernel has FRINGE compiled in
+    monkeypatch.setattr(dips, "FRINGE", 0)
+    assert len(fit(student, seed, **QUICK).clusters) > 1
+
+
 def test_a_broad_group_that_touches_a_tight_one_is_parted_from_it(monkeypatch):
     rng, truth = np.random.default_rng(0), np.repeat([0, 1], [215, 35])
     data = rng.standard_normal((250, 4))
@@ -145,6 +157,16 @@ def test_a_broad_group_is_no_shoulder_of_a_tight_one_in_many_columns():
     data, truth = blobs([300, 200], columns=20, gap=14)
     data[300:] = data[300:].mean(axis=0) + 4 * np.random.default_rng(1).standard_normal((200, 20))
     assert adjusted_rand_score(truth, fit(data).labels) > 0.95
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_a_broad_group_close_to_a_tight_one_needs_its_volume_tempered(seed, monkeypatch):
+    """Farther apart, their unlike volumes alone would part them."""
+    data, truth = np.random.default_rng(3).standard_normal((250, 8)), np.repeat([0, 1], [100, 150])
+    data[100:] = 4 * data[100:] + 2
+    assert adjusted_rand_score(truth, fit(data, seed, **QUICK).labels) > 0.95
+    monkeypatch.setattr(dips, "PEAK_DIMENSIONS", np.inf)
+    assert sizes(fit(data, seed, **QUICK)) == [250]
 
 
 @pytest.mark.parametrize("count", [1, 2, 3, 4, 7])

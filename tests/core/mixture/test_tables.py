@@ -124,6 +124,15 @@ def test_unequal_groups_are_not_taken_for_skew():
     assert not fit(blobs([900, 100], columns=1)[0], sweeps=4).model.coding.scales[0].warp.knee
 
 
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_small_groups_on_both_sides_of_a_large_one_are_not_taken_for_heavy_tails(seed, monkeypatch):
+    truth = np.repeat(range(4), [150, 15, 30, 15])
+    column = rng().normal(np.array([0, 57, -5, -17])[truth], np.array([1, 2, 1, 2])[truth])
+    assert adjusted_rand_score(truth, fit(column, seed).labels) > 0.95
+    monkeypatch.setattr(warps, "AWAY_FROM_ZERO", 1)  # a warp about the median then tears the large group
+    assert adjusted_rand_score(truth, fit(column, seed).labels) < 0.7
+
+
 def test_a_zero_inflated_column_needs_its_spike(monkeypatch):
     amounts = np.where(rng().random(1000) < 0.4, 0, rng(1).lognormal(4, 1, 1000))
     assert np.exp(scores(fit(amounts), [0]).log_density) == pytest.approx(np.mean(amounts == 0), abs=0.03)

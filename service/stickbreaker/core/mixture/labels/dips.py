@@ -41,6 +41,7 @@ from stickbreaker.core.work import Operation
 FRINGE = 2.5  # m rows picked from a group's fringe in d columns show a dip of about FRINGE d / m
 SHOULDER = 0.35  # how much of such a pair's distance, as a dip, may be one skewed group
 UNLIKE = 2.0  # the difference in log volume from which two components must overlap to be one mode
+PEAK_DIMENSIONS = 2  # the most in which a component's volume lowers its peak
 CHECKED_ROWS = 4000
 NEIGHBOURS, PATH_POINTS = 5, 9
 DEEPEST = 30.0  # in log density: dips are squeezed under this, since all such are equally sure
@@ -70,7 +71,7 @@ def find_dips(terms: Terms, cells: Cells, assignments: list[NDArray[np.uint8]]) 
     """For each draw, given the component of each row in it."""
     own = terms.clusters != NEW
     whiteners, log_shares = terms.whiteners[own], terms.log_shares[own, 1:]
-    volume = min(1, 2 / max(terms.means[0].size, 1))
+    volume = min(1, PEAK_DIMENSIONS / max(terms.means[0].size, 1))
     log_peaks = xlogy(1, terms.weights[own]) + volume * terms.log_determinants()[own]
     shares, surprisals = np.ascontiguousarray(portable.exp(log_shares)), np.zeros((len(log_peaks),) * 2)
     negated = np.ascontiguousarray(-log_shares.T)
