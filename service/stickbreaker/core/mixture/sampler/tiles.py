@@ -6,6 +6,8 @@ to the vector unit without reordering any sum, so the bits stay the same on ever
 
 import math
 
+import numpy as np
+
 from stickbreaker.core.arrays import Floats, Matrices, Matrix
 from stickbreaker.core.compiled import lean
 from stickbreaker.core.mixture.sampler.conjugate import log_student_constant
@@ -29,7 +31,13 @@ def _add_distances(
     """Add weight |W (x - mean)|^2 to `out`, for one block of each row x."""
     for i in range(len(mean)):
         spare.fill(0.0)
-        for j in range(i):
+        for j in range(0, i - 3, 4):  # four at a time saves loads and stores, and keeps the order of the sum
+            a, b, c, d = whitener[i, j], whitener[i, j + 1], whitener[i, j + 2], whitener[i, j + 3]
+            p, q, r, s = mean[j], mean[j + 1], mean[j + 2], mean[j + 3]
+            for row in range(len(out)):
+                half = spare[row] + a * (tile[j, row] - p) + b * (tile[j + 1, row] - q)
+                spare[row] = half + c * (tile[j + 2, row] - r) + d * (tile[j + 3, row] - s)
+        for j in range(i - i % 4, i):
             entry, centre = whitener[i, j], mean[j]
             for row in range(len(out)):
                 spare[row] += entry * (tile[j, row] - centre)
@@ -62,9 +70,11 @@ def subtract_widths(variances: Matrices, precision: Matrices, out: Floats) -> No
 @lean
 def add_levels(codes: Codes, log_shares: Floats, out: Floats) -> None:
     """Add the log probability of each row's levels."""
-    for factor in range(codes.shape[1]):
-        for row in range(len(codes)):
-            out[row] += log_shares[codes[row, factor]]
+    for row in range(len(codes) if codes.shape[1] else 0):
+        total = out[row]
+        for factor in range(codes.shape[1]):
+            total += log_shares[np.uint16(codes[row, factor])]  # unsigned, so no check for a negative index
+        out[row] = total
 
 
 @lean
