@@ -13,7 +13,7 @@ STRIDE_EFFORT = 5e7  # that of one compiled call, which cannot be interrupted
 FEWEST_SWEEPS, MOST_SWEEPS, ROW_VISITS = 20, 500, 300_000  # by default, for each chain
 BRISK_EFFORT, LONG_EFFORT = 6e8, 3e10  # dear sweeps are cut to fit the first, and then the second
 ANNEALING_STEPS, ANNEALING_SWEEPS = 6, 8
-PATIENCE_EFFORT = 1.5e9  # what is spent on chains that disagree, unless the first round took more
+PATIENCE_EFFORT = 1.15e9  # the most that is spent on chains that disagree: dearer runs gain little by it
 LITTLE_EFFORT, COMFORTABLE_R_HAT = 2.5e8, 1.05
 SAMPLES, FEWEST_SAMPLES, SAMPLE_BYTES = 128, 8, 96 * 2**20
 
@@ -86,7 +86,7 @@ class Schedule:
     burn_in: int
     sweeps: int
     patience: float
-    effort: float  # of a run that is doubled once, with the expected number of components
+    effort: float  # of the run; by default, with room for twice the expected components or sweeps
 
     def goes_on(self, diagnostics: Diagnostics, effort: float) -> bool:
         """Whether to double kept sweeps that took this effort. Cheap runs go on until R-hat is low too."""
@@ -111,12 +111,13 @@ def schedule(
     if burn_in is None:
         burn_in = usual // (2 if len(shape.warm_up()) == 1 else 4)  # subsamples have done the rest
     first = (sweeps or usual) * each
-    patience = 0 if sweeps else min(16 * first, max(PATIENCE_EFFORT, min(2 * first, LONG_EFFORT)))
+    patience = 0 if sweeps else min(16 * first, PATIENCE_EFFORT)
     warm_up = math.fsum(
         (1 + count) * shape.of_rows(n).sweep_effort(components) for n, count in shape.warm_up()
     )
     warm_up += (
         ANNEALING_STEPS * ANNEALING_SWEEPS * shape.of_rows(shape.warm_up()[0][0]).sweep_effort(components)
     )
-    effort = chains * warm_up + burn_in * each + max(first, min(patience, 2 * first))
+    kept = first if sweeps else max(first, min(2 * first, LONG_EFFORT))
+    effort = chains * warm_up + burn_in * each + kept
     return Schedule(chains, burn_in, sweeps or usual, patience, effort)
