@@ -23,6 +23,10 @@ def test_the_number_of_components_in_galaxies_matches_bnpmix():
     assert found.diagnostics.ess_clusters > 2000
 
 
+def test_the_three_fastest_galaxies_are_a_cluster():
+    assert [sizes(fit(galaxies(), seed)) for seed in (1, 2, 3)] == [[72, 7, 3]] * 3
+
+
 @pytest.mark.parametrize("load", [load_iris, load_wine])
 def test_real_groups_are_found(load):
     data, truth = load(return_X_y=True)

@@ -45,7 +45,7 @@ PEAK_DIMENSIONS = 2  # the most in which a component's volume lowers its peak
 CHECKED_ROWS = 4000
 NEIGHBOURS, PATH_POINTS = 5, 9
 DEEPEST = 30.0  # in log density: dips are squeezed under this, since all such are equally sure
-FEW_ROWS, FEW_SHARE = 10, 0.06  # a mode of so few rows, and so small a share, keeps half its prominence
+FEW_ROWS, FEW_SHARE = 10, 0.03  # a mode of so few rows, and so small a share, keeps half its prominence
 CLEAR_DIP, WITHIN = 0.3, 4.0  # a background has modes this distinct within this squared distance
 
 
