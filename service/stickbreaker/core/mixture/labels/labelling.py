@@ -56,38 +56,43 @@ def label(
     count: int | None,
 ) -> Labelling:
     """The draws come chain by chain, each with its terms. `rows` are the landmarks."""
-    affordable = TREE_TERMS * len(draws) // sum(len(draw.means) for draw in draws)
-    chosen = spaced(len(draws), min(max(affordable // 8 * 8, FEWEST_TREE_DRAWS), TREE_DRAWS))
-    middle, dips = len(chosen) // 2, []
-    for half in (chosen[:middle], chosen[middle:]):  # kept apart, so that each is a check on the other
-        assignments = [draws[place].assignments for place in half]
-        joined = Terms.joined([terms[place] for place in half])
-        dips += find_dips(spikes_as_levels(joined, coding), cells, assignments)
-    seats = [_likeliest(terms[place], each, rows) for place, each in zip(chosen, dips, strict=True)]
-    tree = Tree(np.array(seats), [each.depths for each in dips])
-
-    n_levels = terms[0].log_shares.shape[1]
+    tree, n_levels = _merge_tree(draws, terms, coding, cells, rows), terms[0].log_shares.shape[1]
 
     def cut(tree: Tree) -> Cut:
         return tree.steadiest_cut() if count is None else Cut(tree.cut_into(count), 1.0)
 
-    labels, sureness = cut(tree)
-    first, second = (cut(tree.of_draws(half)).labels for half in (slice(middle), slice(middle, None)))
+    (labels, sureness), middle = cut(tree), len(tree.seats) // 2
+    halves = [cut(tree.of_draws(half)).labels for half in (slice(middle), slice(middle, None))]
     if count and len(landmarks) < len(cells.codes):  # another seed would lay planes by other rows
-        first, second = (
-            _divided(each, count, rows, n_levels, half) for half, each in enumerate((first, second))
-        )
-    agreement = min(adjusted_rand_index(first, second), sureness)
+        halves = [_divided(each, count, rows, n_levels, half) for half, each in enumerate(halves)]
     clusters = [_homes(draw.assignments[landmarks], len(draw.means), labels) for draw in draws]
-
-    numbers = np.full(labels.max() + 3, SHARED)  # a cluster needs a component in most draws
-    presences = np.concatenate([np.unique(each[each >= 0]) for each in clusters])
-    housed = np.flatnonzero(2 * np.bincount(presences, minlength=1) >= len(draws))
-    numbers[housed] = np.arange(len(housed))
-    clusters = [numbers[each] if len(housed) else np.zeros_like(each) for each in clusters]
-    labels = numbers[labels].clip(min=-1) if len(housed) else np.zeros_like(labels)
+    clusters, labels = _without_fleeting_clusters(clusters, labels)
     divisions = divide_until(count or 0, labels, rows.points, rows.codes, n_levels)
-    return Labelling(clusters, divisions, agreement)
+    return Labelling(clusters, divisions, min(adjusted_rand_index(*halves), sureness))
+
+
+def _merge_tree(draws: list[Draw], terms: list[Terms], coding: Coding, cells: Cells, rows: Coded) -> Tree:
+    """From some of the draws. Each half of them has its dips found apart, so that it checks the other."""
+    affordable = TREE_TERMS * len(draws) // sum(len(draw.means) for draw in draws)
+    chosen = spaced(len(draws), min(max(affordable // 8 * 8, FEWEST_TREE_DRAWS), TREE_DRAWS))
+    middle, dips = len(chosen) // 2, []
+    for half in (chosen[:middle], chosen[middle:]):
+        assignments = [draws[place].assignments for place in half]
+        joined = Terms.joined([terms[place] for place in half])
+        dips += find_dips(spikes_as_levels(joined, coding), cells, assignments)
+    seats = [_likeliest(terms[place], each, rows) for place, each in zip(chosen, dips, strict=True)]
+    return Tree(np.array(seats), [each.depths for each in dips])
+
+
+def _without_fleeting_clusters(clusters: list[Ints], labels: Ints) -> tuple[list[Ints], Ints]:
+    """A cluster needs a component in most draws. The components of any other are shared."""
+    presences = np.concatenate([np.unique(each[each >= 0]) for each in clusters])
+    lasting = np.flatnonzero(2 * np.bincount(presences, minlength=1) >= len(clusters))
+    if not len(lasting):
+        return [np.zeros_like(each) for each in clusters], np.zeros_like(labels)
+    numbers = np.full(labels.max() + 3, SHARED)
+    numbers[lasting] = np.arange(len(lasting))
+    return [numbers[each] for each in clusters], numbers[labels].clip(min=-1)
 
 
 def _likeliest(terms: Terms, dips: Dips, rows: Coded) -> Ints:
