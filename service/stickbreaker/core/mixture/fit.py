@@ -1,11 +1,10 @@
 """Fitting a Dirichlet-process mixture to a table: prepare, sample, label, describe, and keep a model."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.constants import golden_ratio
 
 from stickbreaker.core import work
 from stickbreaker.core.arrays import Floats, Ints, Matrices
@@ -19,8 +18,8 @@ from stickbreaker.core.mixture.columns.fixed_base import FixedBase
 from stickbreaker.core.mixture.columns.preparation import Prepared, check_table, prepare
 from stickbreaker.core.mixture.columns.table import Table
 from stickbreaker.core.mixture.labels.labelling import Labelling, choose_landmarks, label, spaced
-from stickbreaker.core.mixture.labels.rows import Labelled, label_rows
-from stickbreaker.core.mixture.model.assembly import draws_that_fit, terms_of, with_outliers
+from stickbreaker.core.mixture.labels.rows import label_rows
+from stickbreaker.core.mixture.model.assembly import held_and_other_draws, terms_of
 from stickbreaker.core.mixture.model.fitted import MAX_WIDTH, Model, Terms
 from stickbreaker.core.mixture.queries.densities import evaluate
 from stickbreaker.core.mixture.queries.tails import simulate_tails
@@ -45,6 +44,11 @@ FEWEST_ROWS = 5  # of a cluster in a long table, unless they are outliers
 class CountLaw:
     support: Ints
     probabilities: Floats
+
+    @classmethod
+    def of(cls, counts: Floats) -> Self:
+        support, times = np.unique(counts.astype(np.int64), return_counts=True)
+        return cls(support, times / times.sum())
 
 
 @dataclass(frozen=True)
@@ -118,40 +122,46 @@ class Mixture:
         weights = np.ones(len(self.table)) if self.weights is None else self.weights / self.weights.max()
         prepared = (self.base.prepare if self.base else prepare)(stream(seed), self.table, weights)
         cells = prepared.coding.cells_of(self.table)
-        run, plan = self._start(prepared, seed, progress)
-        while True:
-            draws, traces = run.draws, run.traces
-            terms, landmarks = [terms_of(draw) for draw in draws], choose_landmarks(draws)
-            rows = prepared.coding.encode(cells[prepared.seated[landmarks]])
-            found = label(
-                draws, terms, prepared.coding, run.chains[0].cells, landmarks, rows, self.n_clusters
-            )
-            diagnostics = diagnose(
-                traces[..., LOG_LIKELIHOOD], traces[..., COUNT], found.agreement, *_halves(terms, rows)
-            )
-            if not plan.goes_on(diagnostics, run.effort):
-                break
-            run.double()
+        run, terms, found, diagnostics = self._sample(prepared, cells, seed, progress)
+        draws, traces = run.draws, run.traces
+        count = int(max(np.concatenate(found.clusters).max(), found.divisions.targets.max(initial=0))) + 1
+        held, others = held_and_other_draws(terms, found.clusters, prepared, count)
+        fewest = 1 if self.n_clusters else int(np.clip(len(cells) // 100, 1, FEWEST_ROWS))
+        fewest_each = np.repeat([fewest, 1], [count, len(prepared.group_shares)])
+        labelled = label_rows(prepared.coding, held, found.divisions, cells, weights, fewest_each)
+        tails = simulate_tails(prepared.coding, labelled.terms, others)
+        model = Model(prepared.coding, labelled.terms, labelled.divisions, tails)
 
-        labelled = _label_all(found, terms, prepared, cells, weights, self.n_clusters is not None)
-        model = Model(
-            prepared.coding,
-            labelled.terms,
-            labelled.divisions,
-            simulate_tails(prepared.coding, labelled.terms),
-        )
         is_diagonal = self.shape.width == 1
         segments = describe(self.table, labelled.labels, self.weights, labelled.shares, diagonal=is_diagonal)
         warnings = caveats_of(prepared, traces, diagnostics, self.n_clusters, len(labelled.shares))
         traces[..., COUNT] += len(prepared.group_shares)
-        support, times = np.unique(traces[..., COUNT].astype(np.int64), return_counts=True)
-        alpha = summarise(traces[..., ALPHA].ravel(), level)
-        if self.alpha is not None:
-            alpha = Summary(self.alpha, 0.0, self.alpha, self.alpha, self.alpha)
         samples = Samples(_assignments(draws, prepared), traces) if self.keep_samples else None
+        counts, alpha = CountLaw.of(traces[..., COUNT]), self._alpha(traces[..., ALPHA], level)
         progress.finish()
-        counts = CountLaw(support, times / times.sum())
         return Fit(*labelled[:2], *segments, counts, alpha, diagnostics, model, samples, warnings)
+
+    def _sample(
+        self, prepared: Prepared, cells: Floats, seed: int, progress: Progress
+    ) -> tuple[Run, list[Terms], Labelling, Diagnostics]:
+        """Run the chains and label their draws, and go on while they disagree and the schedule allows."""
+        (run, plan), coding = self._start(prepared, seed, progress), prepared.coding
+        while True:
+            draws, traces = run.draws, run.traces
+            terms, landmarks = [terms_of(draw) for draw in draws], choose_landmarks(draws)
+            rows = coding.encode(cells[prepared.seated[landmarks]])
+            found = label(draws, terms, coding, run.chains[0].cells, landmarks, rows, self.n_clusters)
+            diagnostics = diagnose(
+                traces[..., LOG_LIKELIHOOD], traces[..., COUNT], found.agreement, *_halves(terms, rows)
+            )
+            if not plan.goes_on(diagnostics, run.effort):
+                return run, terms, found, diagnostics
+            run.double()
+
+    def _alpha(self, trace: Floats, level: float) -> Summary:
+        if self.alpha is None:
+            return summarise(trace.ravel(), level)
+        return Summary(self.alpha, 0.0, self.alpha, self.alpha, self.alpha)
 
     def _shape(self, n: int, columns: int, incomplete: float, factors: int, levels: int) -> Shape:
         learnable = self.base is not None or n >= ROWS_PER_COLUMN * columns
@@ -194,22 +204,6 @@ def _halves(terms: list[Terms], rows: Coded) -> list[Floats]:
     halves = terms[: len(terms) // 2], terms[len(terms) // 2 :]
     joined = [Terms.joined([half[place] for place in spaced(len(half), 16)]) for half in halves]
     return [evaluate(each, rows).logs for each in joined]
-
-
-def _label_all(
-    found: Labelling, terms: list[Terms], prepared: Prepared, cells: Floats, weights: Floats, is_counted: bool
-) -> Labelled:
-    """The model's draws are in an order such that any first few are spread over all the chains."""
-    count = int(max(np.concatenate(found.clusters).max(), found.divisions.targets.max(initial=0))) + 1
-    order = np.argsort(np.arange(len(terms)) * golden_ratio % 1, kind="stable")[
-        : draws_that_fit(terms, prepared)
-    ]
-    joined = Terms.joined(
-        [with_outliers(terms[place], found.clusters[place], prepared, count) for place in order]
-    )
-    fewest = 1 if is_counted else int(np.clip(len(cells) // 100, 1, FEWEST_ROWS))
-    fewest_each = np.repeat([fewest, 1], [count, len(prepared.group_shares)])
-    return label_rows(prepared.coding, joined, found.divisions, cells, weights, fewest_each)
 
 
 def _assignments(draws: list[Draw], prepared: Prepared) -> NDArray[np.int32]:

@@ -1,6 +1,7 @@
 """Building the model from sampled draws, and putting back the outliers that were set aside."""
 
 import numpy as np
+from scipy.constants import golden_ratio
 from scipy.special import xlogy
 
 from stickbreaker.core.arrays import Ints
@@ -28,7 +29,25 @@ def terms_of(draw: Draw) -> Terms:
     )
 
 
-def draws_that_fit(terms: list[Terms], prepared: Prepared) -> int:
+def held_and_other_draws(
+    terms: list[Terms], clusters: list[Ints], prepared: Prepared, n_clusters: int
+) -> tuple[Terms, Terms]:
+    """The draws that the model holds, and as many others. If it holds most of them, those serve for both.
+
+    They are put in an order such that any first few are spread over all the chains.
+    """
+    order = np.argsort(np.arange(len(terms)) * golden_ratio % 1, kind="stable")
+    count = _draws_that_fit(terms, prepared)
+    held, others = (
+        Terms.joined(
+            [_with_outliers(terms[place], clusters[place], prepared, n_clusters) for place in places]
+        )
+        for places in (order[:count], order[-count:] if 2 * count <= len(order) else order[:count])
+    )
+    return held, others
+
+
+def _draws_that_fit(terms: list[Terms], prepared: Prepared) -> int:
     """How many of these draws a model can hold."""
     _, blocks, width = terms[0].means.shape
     largest, coding = max(terms, key=lambda each: len(each.weights)), prepared.coding
@@ -38,7 +57,7 @@ def draws_that_fit(terms: list[Terms], prepared: Prepared) -> int:
     return max(1, min(small, max(quick, FEWEST_DRAWS)))
 
 
-def with_outliers(terms: Terms, clusters: Ints, prepared: Prepared, first_number: int) -> Terms:
+def _with_outliers(terms: Terms, clusters: Ints, prepared: Prepared, first_number: int) -> Terms:
     """One draw with its components' clusters, and before them a term for each group of outliers."""
     groups, shares, (_, blocks, width) = prepared.groups, prepared.group_shares, terms.means.shape
     return terms._replace(

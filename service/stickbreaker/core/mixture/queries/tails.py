@@ -25,11 +25,15 @@ PIECE_CELLS = 2**20
 FARTHEST_FALL = 500.0  # in log density, whose chance is still a double
 
 
-def simulate_tails(coding: Coding, terms: Terms) -> Tails:
-    """The law is kept finely in its lower tail."""
+def simulate_tails(coding: Coding, terms: Terms, others: Terms) -> Tails:
+    """The law of the density under `terms`, for rows from `others`. It is kept finely in its lower tail.
+
+    Those are other draws from the same posterior, if there are any. A row from a draw that the model holds
+    would be denser under it than a new row is, most of all in a small component.
+    """
     effort = row_effort(terms, len(coding.factors), coding.n_coarse)
     n = int(np.clip(SIMULATION_EFFORT / effort, SIMULATIONS // 4, SIMULATIONS))
-    heights = _heights(coding, terms, simulate_cells(coding, terms, n))
+    heights = _heights(coding, terms, simulate_cells(coding, others, n))
     ranks = np.unique((np.square(np.linspace(0, 1, TAIL_LEVELS)) * (n - 1)).astype(np.int64))
     return Tails(np.sort(heights)[ranks], (ranks + 1) / (n + 1))
 
