@@ -445,6 +445,6 @@ def test_a_reason_names_the_odd_column_and_what_was_expected_there():
         ([170, 340, 170, 0, 0, 7, 0], 6, 1),
     ]
     found = reasons(model, Table(model.headings, np.array([row for row, _, _ in cases], float)))
-    for (_, column, expected), *own in zip(cases, *found, strict=True):
+    for (_, column, expected), *own in zip(cases, found.columns[:, 0], found.expected[:, 0], strict=True):
         either = [(1, 360), (2, 165)] if column is None else [(column, expected)]
         assert any(own == [each, pytest.approx(value, rel=0.01)] for each, value in either), own

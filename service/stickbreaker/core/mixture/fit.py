@@ -19,6 +19,7 @@ from stickbreaker.core.mixture.columns.preparation import Prepared, check_table,
 from stickbreaker.core.mixture.columns.table import Table
 from stickbreaker.core.mixture.labels.labelling import Labelling, choose_landmarks, label, spaced
 from stickbreaker.core.mixture.labels.rows import label_rows
+from stickbreaker.core.mixture.model.alignment import fit_margins
 from stickbreaker.core.mixture.model.assembly import held_and_other_draws, terms_of
 from stickbreaker.core.mixture.model.fitted import MAX_WIDTH, Model, Terms
 from stickbreaker.core.mixture.queries.densities import evaluate
@@ -130,7 +131,8 @@ class Mixture:
         fewest_each = np.repeat([fewest, 1], [count, len(prepared.group_shares)])
         labelled = label_rows(prepared.coding, held, found.divisions, cells, weights, fewest_each)
         tails = simulate_tails(prepared.coding, labelled.terms, others)
-        model = Model(prepared.coding, labelled.terms, labelled.divisions, tails)
+        margins = () if self.base else fit_margins(prepared.coding, labelled.terms, cells, weights)
+        model = Model(prepared.coding, labelled.terms, labelled.divisions, tails, margins)
 
         is_diagonal = self.shape.width == 1
         segments = describe(self.table, labelled.labels, self.weights, labelled.shares, diagonal=is_diagonal)

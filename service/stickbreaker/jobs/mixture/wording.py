@@ -12,7 +12,8 @@ MINUTES_A_DAY = 1440
 
 def worded_reasons(model: Model, table: Table) -> list[str]:
     """For each row, its oddest cell and what was expected there. A row with no cell has no reason."""
-    columns, expected = reasons(model, table)
+    found = reasons(model, table)
+    columns, expected = found.columns[:, 0], found.expected[:, 0]
     cells, headings = table.cells[np.arange(len(table)), columns], model.headings
     return [
         "" if np.isnan(cell + usual) else _worded(headings[column], cell, usual)

@@ -1,12 +1,13 @@
 """How a table's cells become statements about a component: intervals of its Gaussian, and levels."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from stickbreaker.core import work
-from stickbreaker.core.arrays import Floats, Ints, Matrix
+from stickbreaker.core.arrays import Flags, Floats, Ints, Matrix
 from stickbreaker.core.lazy import lazy
 from stickbreaker.core.mixture.columns.factors import MISSING, Factor
 from stickbreaker.core.mixture.columns.scales import LOG_IMPOSSIBLE, ULPS, Scale
@@ -23,6 +24,11 @@ class Coded(NamedTuple):
     bounds: Matrix  # of the scales
     log_slopes: Floats
     log_spikes: Floats  # of a standard unit in the caller's units, summed over its cells at a spike
+
+
+def differs(values: Floats, constant: float) -> Flags:
+    """By more than rounding error. A missing cell does not."""
+    return np.asarray(np.abs(values - constant) > 2 * ULPS * np.spacing(abs(constant)))
 
 
 @dataclass(frozen=True)
@@ -82,16 +88,18 @@ class Coding:
             codes[:, place] = np.where(levels == MISSING, 0, start + levels)
             log_slopes += factor.log_share_of_other * (levels == factor.n_levels - 1)
         for column, value in self.constants:
-            differs = np.abs(cells[:, column] - value) > 2 * ULPS * np.spacing(abs(value))
-            log_slopes += LOG_IMPOSSIBLE * differs
+            log_slopes += LOG_IMPOSSIBLE * differs(cells[:, column], value)
         return Coded(points, widths, codes, self.bounds, log_slopes, log_spikes)
 
-    def decode(self, points: Matrix, codes: Codes) -> Matrix:
-        """The cells that hold these points and levels. A level with no value of its own gives infinity."""
-        cells = np.empty((len(points), len(self.headings)))
+    def decode(self, points: Matrix, codes: Codes, read: Callable[[int, Floats], Floats]) -> Matrix:
+        """The cells of these levels, and of these points as `read` takes each scale's, column by column.
+
+        A level with no value of its own gives infinity.
+        """
+        cells = np.empty((len(points), len(self.headings)), order="F")
         for place, scale in enumerate(self.scales):
             work.check()
-            cells[:, scale.column] = scale.values(points[:, place])
+            cells[:, scale.column] = read(place, points[:, place])
         for place, (factor, start) in enumerate(zip(self.factors, self.starts[:-1], strict=True)):
             cells[:, factor.columns] = factor.cells(codes[:, place] - start)
         for column, value in self.constants:

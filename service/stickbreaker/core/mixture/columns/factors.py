@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stickbreaker.core.arrays import Floats, Ints, Matrix
 
@@ -42,6 +43,13 @@ class Factor:
         if len(self.columns) == 1:
             return values
         return np.where(np.isinf(values), np.inf, values == np.arange(len(self.columns)))
+
+    def agreeing(self, cells: Matrix) -> NDArray[np.bool_]:
+        """By row and value: whether the row's cells, as far as they are known, could be that value's."""
+        own, agrees = cells[:, self.columns], np.empty((len(cells), len(self.values)), bool)
+        for level, held in enumerate(self.cells(np.arange(len(self.values)))):
+            agrees[:, level] = ((own == held) | np.isnan(own)).all(axis=1)
+        return agrees
 
 
 def fit_factor(

@@ -9,6 +9,7 @@ from scipy.special import xlogy
 from stickbreaker.core.arrays import Floats, Ints, Matrices, Matrix
 from stickbreaker.core.mixture.columns.coding import Coding
 from stickbreaker.core.mixture.columns.table import Heading
+from stickbreaker.core.mixture.model.margins import Margin
 from stickbreaker.core.mixture.sampler.blocks import MatrixStack, covariances_of
 
 NEW = -1  # the cluster of a row that belongs to none seen so far
@@ -84,6 +85,7 @@ class Model:
     terms: Terms
     divisions: Divisions
     tails: Tails  # for rows with no missing cell
+    margins: tuple[Margin, ...] = ()  # for each scale, unless the numbers were taken exactly as they are
 
     @property
     def headings(self) -> tuple[Heading, ...]:

@@ -4,8 +4,9 @@ It is the base64 of these, all little-endian:
 
     "SBDPMIX2"
     7 unsigned 32-bit integers: blocks, width, draws, terms, tail levels, divisions, bytes of the coding
-    the coding, as JSON: see `_written`
-    doubles: those of `envelope.term_doubles`, the terms' log shares, and the fields of the divisions
+    the coding, as JSON: see `_written`, and `margins`, if any: each one's number of knots, grid and limits
+    doubles: those of `envelope.term_doubles`, the terms' log shares, the fields of the divisions, and each
+        margin's points and values
     the CRC-32 of all the above
 """
 
@@ -26,6 +27,7 @@ from stickbreaker.core.mixture.columns.warps import Warp
 from stickbreaker.core.mixture.model import envelope
 from stickbreaker.core.mixture.model.envelope import require
 from stickbreaker.core.mixture.model.fitted import UNDIVIDED, Divisions, Model
+from stickbreaker.core.mixture.model.margins import Grid, Margin
 
 MAGIC, HEADER = b"SBDPMIX2", struct.Struct("<8s7I")
 MOST_SPIKES, MOST_DIVISIONS = 20, 250
@@ -34,10 +36,15 @@ SMALLEST = 1e-300  # of a spread or a knee, whose inverse must be a double
 
 
 def encode(model: Model) -> str:
-    terms, coding = model.terms, orjson.dumps(_written(model.coding))
+    margins = [[len(each.points), *each.grid, each.lowest, each.highest] for each in model.margins]
+    terms, coding = (
+        model.terms,
+        orjson.dumps(_written(model.coding) | ({"margins": margins} if margins else {})),
+    )
     n_terms, blocks, width = terms.means.shape
     counts = len(terms.dfs), n_terms, len(model.tails.levels), len(model.divisions.sources), len(coding)
     doubles = [*envelope.term_doubles(terms, model.tails), terms.log_shares, *model.divisions]
+    doubles += [part for each in model.margins for part in (each.points, each.values)]
     numbers = b"".join(part.astype("<f8").tobytes() for part in doubles)
     text = envelope.seal(HEADER.pack(MAGIC, blocks, width, *counts) + coding + numbers)
     if len(text) > MOST_CHARACTERS:
@@ -62,19 +69,26 @@ def decode(text: str) -> Model:
     body = envelope.unseal(text, MAGIC, HEADER)
     _, blocks, width, n_draws, n_terms, n_heights, n_divisions, n_bytes = HEADER.unpack_from(body)
     try:
-        coding = _read(orjson.loads(body[HEADER.size : HEADER.size + n_bytes]))
+        written = orjson.loads(body[HEADER.size : HEADER.size + n_bytes])
+        coding, outlines = _read(written), [_outline(*each) for each in written.get("margins", ())]
     except (ValueError, TypeError, KeyError, IndexError) as error:
         raise envelope.damaged("its columns cannot be read") from error
     n_scales, n_levels = len(coding.scales), int(coding.starts[-1])
     require(n_scales == blocks * width and n_levels <= np.iinfo(np.int16).max, "its sizes do not add up")
-    require(n_divisions <= MOST_DIVISIONS, "its sizes do not add up")
+    require(n_divisions <= MOST_DIVISIONS and len(outlines) in (0, n_scales), "its sizes do not add up")
     lengths = envelope.term_lengths(blocks, width, n_draws, n_terms, n_heights)
     lengths += [n_terms * n_levels, *(n_divisions * each for each in (1, 1, n_scales, n_levels, 1))]
+    lengths += [n_knots for n_knots, *_ in outlines for _ in range(2)]
     doubles = envelope.split_doubles(body[HEADER.size + n_bytes :], lengths)
     terms, tails = envelope.read_terms(doubles[:8], blocks, width)
     log_shares = doubles[8].reshape(n_terms, n_levels)
     require(((log_shares >= -1000) & (log_shares <= 0)).all(), "it holds a number out of range")
-    model = Model(coding, terms._replace(log_shares=log_shares), _divisions(doubles[9:], n_terms), tails)
+    margins = tuple(
+        Margin(_rising(points), _rising(values), *outline[1:])
+        for points, values, outline in zip(doubles[14::2], doubles[15::2], outlines, strict=True)
+    )
+    terms = terms._replace(log_shares=log_shares)
+    model = Model(coding, terms, _divisions(doubles[9:14], n_terms), tails, margins)
     require((model.divisions.sources < model.n_clusters).all(), "a cluster's number is out of range")
     return model
 
@@ -90,6 +104,26 @@ def _divisions(doubles: list[Floats], n_terms: int) -> Divisions:
     require(is_proper, "it holds a number out of range")
     numbers = sources.astype(np.int64), targets.astype(np.int64)
     return Divisions(*numbers, slopes.reshape(count, -1), effects.reshape(count, -1), offsets)
+
+
+def _outline(n_knots: Any, *fields: Any) -> tuple[int, Grid, float, float]:
+    origin, step, denominator, lowest, highest = map(_number, fields)
+    _hold(
+        type(n_knots) is int
+        and n_knots >= 2
+        and step % 1 == 0 <= step
+        and denominator >= 1
+        and lowest <= highest
+    )
+    return n_knots, Grid(origin, step, denominator), lowest, highest
+
+
+def _rising(knots: Floats) -> Floats:
+    require(
+        (np.abs(knots) <= 10 * LARGEST).all() and (np.diff(knots) >= 0).all(),
+        "it holds a number out of range",
+    )
+    return knots
 
 
 def _written(coding: Coding) -> dict[str, Any]:

@@ -1,85 +1,134 @@
-"""Which cell makes a row odd: the one least foretold by the rest of the row, in its nearest component."""
+"""Which cells make a row odd: those least foretold by the rest of their row."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stickbreaker.core import work
-from stickbreaker.core.arrays import Floats, Ints, Matrices, Matrix
+from stickbreaker.core.arrays import Floats, Matrices, Matrix
 from stickbreaker.core.compiled import kernel
+from stickbreaker.core.mixture.columns.coding import differs
+from stickbreaker.core.mixture.columns.factors import Factor
 from stickbreaker.core.mixture.columns.scales import LOG_IMPOSSIBLE
 from stickbreaker.core.mixture.columns.table import Table
 from stickbreaker.core.mixture.model.fitted import Model
-from stickbreaker.core.mixture.queries.densities import evaluate
-from stickbreaker.core.mixture.sampler.blocks import MatrixStack, condition, precisions_of
+from stickbreaker.core.mixture.queries.asking import Asked
+from stickbreaker.core.mixture.queries.conditional import HIDDEN, Conditional, Joint, Known, condition_on
+from stickbreaker.core.mixture.queries.imputation import PIECE_EFFORT, PIECE_ROWS
+from stickbreaker.core.mixture.queries.one_cell import Line, gather, level_chances, quantile, tail_probability
 from stickbreaker.core.work import Operation
+
+MOST_REASONS = 3
+N_DRAWS = 8  # fewer than for imputing, since a row's law is worked out once for each cell
+IMPOSSIBLE = math.exp(LOG_IMPOSSIBLE)
 
 
 class Reasons(NamedTuple):
-    """For each row: its oddest column, and the value that the other cells would have put there."""
+    """By row, the oddest first. Where a row has too few cells, the column is -1."""
 
-    columns: Ints
-    expected: Floats
+    columns: NDArray[np.int64]
+    tail_probabilities: Matrix
+    expected: Matrix  # the median given the rest of the row, or the likeliest category
+
+
+def effort(model: Model, table: Table) -> float:
+    return len(table) * _row_effort(Asked.of(model, N_DRAWS), table.cells)
 
 
 def reasons(model: Model, table: Table) -> Reasons:
-    """A cell's surprise is the log density of its likeliest value, less that of its own."""
-    coding, terms, cells = model.coding, model.terms, model.coding.cells_of(table)
-    rows = coding.encode(cells)
-    nearest, n = evaluate(terms, rows).nearest, len(cells)
-    points, precisions = rows.points.reshape(n, *terms.means.shape[1:]), precisions_of(terms.whiteners)
-    centres, surprises = np.zeros((2, *points.shape))
-    each = rows.points.shape[1] * (points.shape[2] + 30) * (1 + np.isnan(points).sum() / n) ** 2
-    for some in work.pieces(n, Operation.ARITHMETIC, each, 10**7):
-        _given_the_rest(points[some], nearest[some], terms.means, precisions, centres[some], surprises[some])
+    asked, cells = Asked.of(model, N_DRAWS), model.coding.cells_of(table)
+    shape, each = (len(cells), MOST_REASONS), _row_effort(asked, cells)
+    found = Reasons(np.full(shape, -1), np.full(shape, np.nan), np.full(shape, np.nan))
+    piece = min(1 + int(PIECE_EFFORT / each), PIECE_ROWS)
 
-    by_column, likeliest = np.zeros(cells.shape), np.empty_like(rows.codes)
+    def explain(start: int) -> None:
+        own = cells[start : start + piece]
+        work.count(Operation.ARITHMETIC, len(own) * each)
+        tails, expected = _cell_by_cell(asked, own)
+        oddest = np.argsort(tails, axis=1, kind="stable")[:, :MOST_REASONS]  # NaN comes last
+        tails, expected = (np.take_along_axis(part, oddest, 1) for part in (tails, expected))
+        some, is_absent = np.s_[start : start + piece, : oddest.shape[1]], np.isnan(tails)
+        found.columns[some], found.tail_probabilities[some] = np.where(is_absent, -1, oddest), tails
+        found.expected[some] = np.where(is_absent, np.nan, expected)
+
+    work.map(explain, range(0, len(cells), piece))
+    return found
+
+
+def _row_effort(asked: Asked, cells: Matrix) -> float:
+    coding, joint = asked.coding, asked.joint
+    gaps = np.count_nonzero(np.isnan(cells)) / max(cells.size, 1) * len(coding.scales)
+    numbers = len(coding.scales) * (joint.effort(gaps + 1) + 60 * len(joint.freedoms))
+    return 1 + numbers + len(coding.factors) * joint.effort(gaps)
+
+
+def _cell_by_cell(asked: Asked, cells: Matrix) -> tuple[Matrix, Matrix]:
+    """Each cell's tail probability, or NaN, and what was expected there."""
+    coding, joint, coded = asked.coding, asked.joint, asked.coding.encode(cells)
+    known = asked.known(cells, coded)
+    known.allowed[:, coding.starts[1:] - 1] = True  # a value never seen has a chance too
+    widths, (by_scale, medians) = np.zeros(coded.points.shape), np.zeros((2, *known.points.shape))
+    widths[:, : coding.n_coarse] = coded.widths
+    chances, law = np.zeros((len(cells), coding.starts[-1])), Conditional.room_for(joint)
+    _hide_each(
+        joint, known, widths.reshape(medians.shape), law, Line.room_for(law), by_scale, medians, chances
+    )
+
+    tails, expected, rows = np.full(cells.shape, np.nan), np.empty(cells.shape), np.arange(len(cells))
     for place, scale in enumerate(coding.scales):
         values = cells[:, scale.column]
-        is_past = (values < scale.lowest) | (values > scale.highest)
-        by_column[:, scale.column] = surprises.reshape(n, -1)[:, place] - LOG_IMPOSSIBLE * is_past
-    for place, factor in enumerate(coding.factors):
-        start, stop = coding.starts[place : place + 2]
-        likeliest[:, place] = start + terms.log_shares[:, start : stop - 1].argmax(axis=1)[nearest]
-        surprise = (
-            terms.log_shares[nearest, likeliest[:, place]] - terms.log_shares[nearest, rows.codes[:, place]]
+        tails[:, scale.column] = by_scale.reshape(len(cells), -1)[:, place]
+        tails[(values < scale.lowest) | (values > scale.highest), scale.column] *= IMPOSSIBLE
+        expected[:, scale.column] = asked.values(place, medians.reshape(len(cells), -1)[:, place])
+    for factor, codes, start in zip(coding.factors, known.codes.T, coding.starts, strict=False):
+        own = chances[:, start : start + factor.n_levels]
+        expected[:, factor.columns] = usual = factor.cells(own[:, :-1].argmax(axis=1))
+        blamed = np.array(factor.columns)[(cells[:, factor.columns] != usual).argmax(axis=1)]
+        tails[rows, blamed] = np.where(codes > HIDDEN, _level_tails(factor, own, codes - start), np.nan)
+    for column, value in coding.constants:
+        tails[:, column], expected[:, column] = (
+            np.where(differs(cells[:, column], value), IMPOSSIBLE**2, 1),
+            value,
         )
-        by_column[:, factor.columns] = surprise[:, None]
-    for column, _ in coding.constants:
-        by_column[:, column] = -LOG_IMPOSSIBLE
-    expected = coding.decode(centres.reshape(n, -1), likeliest)
-    by_column[cells == expected] = 0
-    columns = np.where(np.isnan(cells), -np.inf, by_column).argmax(axis=1)
-    return Reasons(columns, expected[np.arange(n), columns])
+    return np.where(np.isnan(cells), np.nan, tails), expected
+
+
+def _level_tails(factor: Factor, chances: Matrix, levels: NDArray[np.int16]) -> Floats:
+    """The chance of a value no likelier than each row's. The last level is shared among several values."""
+    each = chances / np.append(np.ones(len(factor.values)), factor.n_others)
+    own = np.take_along_axis(each, levels.clip(min=0)[:, None], 1)
+    return np.asarray(np.minimum((chances * (each <= own)).sum(axis=1), 1))
 
 
 @kernel
-def _given_the_rest(
-    points: Matrices,
-    nearest: Ints,
-    means: Matrices,
-    precisions: MatrixStack,
-    centres: Matrices,
-    surprises: Matrices,
+def _hide_each(
+    joint: Joint,
+    known: Known,
+    widths: Matrices,
+    law: Conditional,
+    line: Line,
+    tails: Matrices,
+    medians: Matrices,
+    chances: Matrix,
 ) -> None:
-    """Each number's conditional mean, and half its squared distance from that in conditional spreads."""
-    width = points.shape[2]
-    offsets, pulls, gaps = np.empty(width), np.empty(width), np.empty(width, np.int32)
-    inner: Matrix = np.empty((width, width))
-    root: Matrix = np.empty((width, width))
+    """Hide each known cell in turn, and see how the rest of its row foretells it."""
+    points, codes, _ = known
     for row in range(len(points)):
-        for block in range(points.shape[1]):
-            mean, last = means[nearest[row], block], 0
-            for i in range(width):
-                offsets[i] = points[row, block, i] - mean[i]
-                if math.isnan(offsets[i]):
-                    offsets[i], gaps[last] = 0.0, i
-                    last += 1
-            for i in range(width):
-                if not math.isnan(points[row, block, i]):
-                    own, offsets[i], gaps[last] = offsets[i], 0.0, i
-                    condition(precisions[nearest[row], block], offsets, gaps[: last + 1], inner, root, pulls)
-                    offsets[i], spread = own, root[last, last]
-                    centres[row, block, i] = mean[i] - spread * pulls[last]
-                    surprises[row, block, i] = (own / spread + pulls[last]) ** 2 / 2
+        for block, i in np.ndindex(points.shape[1:]):
+            point = points[row, block, i]
+            if not math.isnan(point):
+                points[row, block, i] = math.nan
+                condition_on(joint, known, row, law)
+                points[row, block, i] = point
+                tails[row, block, i] = tail_probability(
+                    law, joint.ends, block, i, point, widths[row, block, i]
+                )
+                medians[row, block, i] = quantile(line, gather(law, block, i, line), 0.5, 0.0)
+        for factor, code in enumerate(codes[row]):
+            if code > HIDDEN:
+                codes[row, factor] = HIDDEN
+                condition_on(joint, known, row, law)
+                codes[row, factor] = code
+                level_chances(law, joint.starts[factor], joint.starts[factor + 1], chances[row])

@@ -1,56 +1,107 @@
-"""Rows from a fitted mixture's posterior predictive."""
-
-import math
+"""Rows from a fitted mixture's posterior predictive, with any cells that are given."""
 
 import numpy as np
 from numpy.random import Generator
 
+from stickbreaker.core import work
 from stickbreaker.core.arrays import Ints, Matrices, Matrix
+from stickbreaker.core.choice import choose, ladder_of
 from stickbreaker.core.compiled import kernel
-from stickbreaker.core.mixture.columns.coding import Coding
-from stickbreaker.core.mixture.columns.scales import LARGEST
+from stickbreaker.core.draws import Block, DrawSize
+from stickbreaker.core.mixture.columns.coding import Coded, Coding
 from stickbreaker.core.mixture.columns.table import Table
-from stickbreaker.core.mixture.model.fitted import NEW, Model, Terms
-from stickbreaker.core.mixture.queries.densities import evaluate
-from stickbreaker.core.mixture.sampler.blocks import draw_normal
+from stickbreaker.core.mixture.model.fitted import NEW, SHARED, Model, Terms
+from stickbreaker.core.mixture.queries.asking import Asked
+from stickbreaker.core.mixture.queries.conditional import (
+    Conditional,
+    Joint,
+    condition_on,
+    draw_hidden,
+    hiding_all,
+)
+from stickbreaker.core.mixture.queries.densities import divide, evaluate, row_effort
+from stickbreaker.core.mixture.queries.possible import check_possible
 from stickbreaker.core.mixture.sampler.state import Codes
 from stickbreaker.core.streams import stream
+from stickbreaker.core.values import Values
+
+LABELLING_DRAWS = 4  # for a row whose term lies across several clusters
 
 
-def simulate_cells(coding: Coding, terms: Terms, n: int) -> Matrix:
-    """Always the same rows, shared among the terms in proportion. A level with no value is infinite."""
-    cumulative = np.cumsum(terms.weights)
-    picks = np.searchsorted(cumulative, (np.arange(n) + 0.5) / n * cumulative[-1])
-    points, codes = np.empty((n, *terms.means.shape[1:])), np.empty((n, len(coding.factors)), np.int16)
-    _simulate(stream(0), terms, picks, np.cumsum(terms.clusters == NEW) - 1, coding.starts, points, codes)
-    return coding.decode(np.nan_to_num(points).reshape(n, -1).clip(-LARGEST, LARGEST), codes)
+class Simulator:
+    """A row's label is the cluster that it was drawn from. `given` is one row, with NaN where free."""
+
+    def __init__(self, model: Model, given: Table | None = None) -> None:
+        self.model, self.asked = model, Asked.of(model, n_draws=None)
+        self.given = np.full((1, model.n_columns), np.nan) if given is None else model.coding.cells_of(given)
+        check_possible(model, self.given[0])
+        self.known, self.law = self.asked.known(self.given), Conditional.room_for(self.asked.joint)
+        condition_on(self.asked.joint, self.known, 0, self.law)
+        self.ladder, self.few_draws = (
+            ladder_of(self.law.weights),
+            model.terms.of_draws(slice(LABELLING_DRAWS)),
+        )
+
+    @property
+    def size(self) -> DrawSize:
+        return DrawSize(numbers=self.model.n_columns / 4)  # blocks of four times the usual length
+
+    @property
+    def effort(self) -> float:
+        """For one row."""
+        _, blocks, width = self.law.means.shape
+        shared = self.law.weights[self.model.terms.clusters == SHARED].sum()
+        labelling = shared * row_effort(self.few_draws, len(self.model.coding.factors))
+        return float(20 + blocks * width * (20 + width / 4) + self.law.cumulative.shape[1] + labelling)
+
+    def sample(self, rng: Generator, n_draws: int) -> Block:
+        work.check()
+        picking, drawing = rng.spawn(2)
+        picks = choose(picking, self.ladder, n_draws)
+        points, codes = self.known.points.repeat(n_draws, axis=0), self.known.codes.repeat(n_draws, axis=0)
+        own = self.law._replace(vectors=np.empty(self.law.vectors.shape))  # blocks are drawn side by side
+        _draw_rows(drawing, own, picks, self.model.coding.starts, points, codes)
+        cells, fixed = self.asked.cells(points, codes), np.flatnonzero(~np.isnan(self.given[0]))
+        cells[:, fixed] = self.given[0, fixed]
+        labels: Values = self._labels(picks, points.reshape(n_draws, -1), codes)
+        return {"cells": cells, "labels": labels}
+
+    def _labels(self, picks: Ints, points: Matrix, codes: Codes) -> Ints:
+        model, labels = self.model, self.model.terms.clusters[picks]
+        if len(rows := np.flatnonzero(labels == SHARED)):
+            nothing = np.zeros(len(rows))
+            coded = Coded(
+                points[rows], np.zeros((len(rows), 0)), codes[rows], model.coding.bounds, nothing, nothing
+            )
+            labels[rows] = evaluate(self.few_draws, coded).shares.argmax(axis=1)
+        if len(model.divisions.sources):
+            shares = 1.0 * (labels[:, None] == np.arange(model.n_clusters))
+            divide(model.divisions, points, codes, shares)
+            labels = np.where(labels == NEW, NEW, shares.argmax(axis=1))
+        return labels
 
 
 def simulate_rows(model: Model, n: int) -> tuple[Table, Ints]:
-    """Rows that show what the model is like, and their likeliest clusters."""
-    cells = simulate_cells(model.coding, model.terms, n)
-    found = evaluate(model.terms, model.coding.encode(cells), model.divisions)
-    labels = np.where(found.new > 0.5, NEW, found.shares.argmax(axis=1))
-    return Table(model.headings, np.where(np.isinf(cells), np.nan, cells)), labels
+    """Always the same rows, to show what the model is like, and their labels."""
+    block = Simulator(model).sample(stream(0), n)
+    return Table(model.headings, np.ascontiguousarray(block["cells"])), np.asarray(block["labels"], np.int64)
+
+
+def simulate_cells(coding: Coding, terms: Terms, n: int) -> Matrix:
+    """Always the same rows from the density that is scored, shared among the terms in proportion.
+
+    A level with no value of its own is infinite.
+    """
+    cumulative = np.cumsum(terms.weights)
+    picks = np.searchsorted(cumulative, (np.arange(n) + 0.5) / n * cumulative[-1])
+    points, codes = np.empty((n, *terms.means.shape[1:])), np.zeros((n, len(coding.factors)), np.int16)
+    _draw_rows(stream(0), hiding_all(Joint.of(terms, coding.starts)), picks, coding.starts, points, codes)
+    return np.ascontiguousarray(Asked(coding, terms).cells(points, codes))
 
 
 @kernel
-def _simulate(
-    rng: Generator, terms: Terms, picks: Ints, draws: Ints, starts: Ints, points: Matrices, codes: Codes
+def _draw_rows(
+    rng: Generator, law: Conditional, picks: Ints, starts: Ints, points: Matrices, codes: Codes
 ) -> None:
-    """Draw one row from each picked term. `draws` gives the draw of each NEW term."""
-    for row in range(len(picks)):
-        term = picks[row]
-        for block in range(points.shape[1]):
-            spread, one = 1.0, slice(block, block + 1)
-            if terms.clusters[term] == NEW:
-                chi_square = 2 * rng.standard_gamma((terms.dfs[draws[term]] + 1 - points.shape[2]) / 2)
-                spread = math.sqrt((1 + 1 / terms.mean_precisions[draws[term]]) / chi_square)
-            draw_normal(rng, terms.means[term, one], terms.whiteners[term, one], spread, points[row, one])
-        for factor in range(codes.shape[1]):
-            level, left = starts[factor], rng.random()
-            left -= math.exp(terms.log_shares[term, level])
-            while left > 0 and level < starts[factor + 1] - 1:
-                level += 1
-                left -= math.exp(terms.log_shares[term, level])
-            codes[row, factor] = level
+    for row, term in enumerate(picks):
+        draw_hidden(rng, law, term, starts, points, codes, row)
