@@ -12,8 +12,11 @@ from stickbreaker.core.errors import StickbreakerWarning as StickbreakerWarning
 from stickbreaker.schemas.mixture import MixtureModel
 from stickbreaker.jobs.mixture.fit import MixtureFitFileReply
 from stickbreaker.jobs.mixture.fit import MixtureFitReply
+from stickbreaker.jobs.mixture.impute import MixtureImputeFileReply
+from stickbreaker.jobs.mixture.impute import MixtureImputeReply
 from stickbreaker.jobs.mixture.predict import MixturePredictFileReply
 from stickbreaker.jobs.mixture.predict import MixturePredictReply
+from stickbreaker.jobs.mixture.sample import MixtureSampleReply
 from stickbreaker.jobs.novelty import ClustersReply
 from stickbreaker.jobs.novelty import NoveltyFileReply
 from stickbreaker.jobs.novelty import NoveltyReply
@@ -699,17 +702,20 @@ def mixture_predict(
     missing: Sequence[str] | None = None,
     columns: Sequence[str] | None = None,
     level: float = 0.95,
+    explain: bool = False,
 ) -> MixturePredictFileReply:
     r"""Score rows against a fitted mixture: their density, how unusual they are, and their cluster.
 
     Args:
         table: A data frame, or a file's path. An array stands for `data`. A list of dicts stands for
             `rows`.
+        model: The `model` of a /mixture/fit reply.
         data: Numbers, or rows of them. Null is a missing cell.
         rows: Objects whose cells are numbers, text, booleans or ISO 8601 dates, in place of `data`.
             Null or an absent key is a missing cell.
         columns: The keys of `rows`, in the model's order, if their names differ.
         level: The mass of every equal-tailed interval.
+        explain: Whether to add `reasons`: the cells that make each row odd.
         separator: One character, or comma, semicolon, tab, bar, space or none. Found out if omitted.
         skip_rows: Lines above the table. Found out if omitted.
         header: Whether it has a header. Found out if omitted.
@@ -729,8 +735,74 @@ def mixture_predict(
     rows: Sequence[Mapping[str, Any]] | None = None,
     columns: Sequence[str] | None = None,
     level: float = 0.95,
+    explain: bool = False,
 ) -> MixturePredictReply:
     r"""Score rows against a fitted mixture: their density, how unusual they are, and their cluster.
+
+    Args:
+        table: A data frame, or a file's path. An array stands for `data`. A list of dicts stands for
+            `rows`.
+        model: The `model` of a /mixture/fit reply.
+        data: Numbers, or rows of them. Null is a missing cell.
+        rows: Objects whose cells are numbers, text, booleans or ISO 8601 dates, in place of `data`.
+            Null or an absent key is a missing cell.
+        columns: The keys of `rows`, in the model's order, if their names differ.
+        level: The mass of every equal-tailed interval.
+        explain: Whether to add `reasons`: the cells that make each row odd.
+        separator: One character, or comma, semicolon, tab, bar, space or none. Found out if omitted.
+        skip_rows: Lines above the table. Found out if omitted.
+        header: Whether it has a header. Found out if omitted.
+        decimal: The decimal mark. Found out if omitted.
+        encoding: Such as windows-1252. UTF-8 if omitted.
+        sheet: A workbook's sheet. The first if omitted.
+        missing: More words that mean a missing cell.
+    """
+
+def mixture_sample(
+    *,
+    model: MixtureModel | Mapping[str, Any],
+    n: int = 1,
+    given: Mapping[str, Any] | None = None,
+    first_row: int = 0,
+    seed: int | None = None,
+) -> MixtureSampleReply:
+    r"""Simulate new rows from a fitted mixture, with some of their cells fixed if you wish.
+
+    Rows come from the posterior predictive. Row i depends only on the seed, on i, on the model and on
+    `given`. NDJSON, Arrow and CSV have each row's label as a `cluster` column. This is not anonymisation.
+
+    Args:
+        model: The `model` of a /mixture/fit reply.
+        n: How many independent rows.
+        given: Cells that every row has, by column. The rest are drawn given these. Null leaves a cell
+            free. In a flag, also `name=value`, repeated.
+        first_row: The number of the first row. Shard a large job by this.
+        seed: Fixes the result. One is picked if it is omitted.
+    """
+
+@overload
+def mixture_impute(
+    table: Table,
+    /,
+    *,
+    separator: str | None = None,
+    skip_rows: int | None = None,
+    header: bool | None = None,
+    decimal: Literal['point', 'comma'] | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    missing: Sequence[str] | None = None,
+    columns: Sequence[str] | None = None,
+    types: Mapping[str, Any] | None = None,
+    level: float = 0.95,
+    imputations: int = 0,
+    seed: int | None = None,
+    model: MixtureModel | Mapping[str, Any] | None = None,
+) -> MixtureImputeFileReply:
+    r"""Fill in missing cells, each with an interval or with the probability of every category.
+
+    With no `model`, the rows are fitted first. To predict one of a model's columns, leave it out of the
+    rows. Your own cells and your other columns come back as they were.
 
     Args:
         table: A data frame, or a file's path. An array stands for `data`. A list of dicts stands for
@@ -738,8 +810,56 @@ def mixture_predict(
         data: Numbers, or rows of them. Null is a missing cell.
         rows: Objects whose cells are numbers, text, booleans or ISO 8601 dates, in place of `data`.
             Null or an absent key is a missing cell.
-        columns: The keys of `rows`, in the model's order, if their names differ.
+        columns: With a model, your names for its columns, in its order. With none, the columns to fit
+            and fill, or names for those of `data`.
+        types: With no model: column name to number, integer, category, date or ignore. The rest are
+            inferred. In a form or a flag, also `name=type`, repeated.
         level: The mass of every equal-tailed interval.
+        imputations: How many random fillings to add, for multiple imputation.
+        seed: Fixes the result. One is picked if it is omitted.
+        model: The `model` of a /mixture/fit reply. If omitted, the rows are fitted first.
+        separator: One character, or comma, semicolon, tab, bar, space or none. Found out if omitted.
+        skip_rows: Lines above the table. Found out if omitted.
+        header: Whether it has a header. Found out if omitted.
+        decimal: The decimal mark. Found out if omitted.
+        encoding: Such as windows-1252. UTF-8 if omitted.
+        sheet: A workbook's sheet. The first if omitted.
+        missing: More words that mean a missing cell.
+    """
+
+@overload
+def mixture_impute(
+    array: ArrayLike | Sequence[Any] | None = None,
+    /,
+    *,
+    data: ArrayLike | Sequence[Any] | Sequence[ArrayLike | Sequence[Any]] | None = None,
+    rows: Sequence[Mapping[str, Any]] | None = None,
+    columns: Sequence[str] | None = None,
+    types: Mapping[str, Any] | None = None,
+    level: float = 0.95,
+    imputations: int = 0,
+    seed: int | None = None,
+    model: MixtureModel | Mapping[str, Any] | None = None,
+) -> MixtureImputeReply:
+    r"""Fill in missing cells, each with an interval or with the probability of every category.
+
+    With no `model`, the rows are fitted first. To predict one of a model's columns, leave it out of the
+    rows. Your own cells and your other columns come back as they were.
+
+    Args:
+        table: A data frame, or a file's path. An array stands for `data`. A list of dicts stands for
+            `rows`.
+        data: Numbers, or rows of them. Null is a missing cell.
+        rows: Objects whose cells are numbers, text, booleans or ISO 8601 dates, in place of `data`.
+            Null or an absent key is a missing cell.
+        columns: With a model, your names for its columns, in its order. With none, the columns to fit
+            and fill, or names for those of `data`.
+        types: With no model: column name to number, integer, category, date or ignore. The rest are
+            inferred. In a form or a flag, also `name=type`, repeated.
+        level: The mass of every equal-tailed interval.
+        imputations: How many random fillings to add, for multiple imputation.
+        seed: Fixes the result. One is picked if it is omitted.
+        model: The `model` of a /mixture/fit reply. If omitted, the rows are fitted first.
         separator: One character, or comma, semicolon, tab, bar, space or none. Found out if omitted.
         skip_rows: Lines above the table. Found out if omitted.
         header: Whether it has a header. Found out if omitted.

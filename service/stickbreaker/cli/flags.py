@@ -24,6 +24,7 @@ _METAVARS = {
     "string": "TEXT",
     "binary": "FILE",
     "pairs": "NAME=VALUE",
+    "cells": "NAME=VALUE",
 }
 
 
@@ -53,7 +54,7 @@ def parser_of(job: Job[Any, Any]) -> Parser:
     request: type[BaseModel] = job.request
     groups = parser.add_argument_group("fields"), parser.add_argument_group("fields that go with a table")
     for name, shape in (shapes(request) | of_table).items():
-        is_several = shape.repeats or shape.kind == "pairs"
+        is_several = shape.repeats or shape.kind in ("pairs", "cells")
         how: dict[str, Any] = {"nargs": "+", "action": "extend"} if is_several else {}
         groups[name not in job.request.names].add_argument(
             f"--{name.replace('_', '-')}",
@@ -98,10 +99,11 @@ def _json(field: str, text: bytes) -> Any:
 
 
 def _value(name: str, words: str | list[str], shape: Shape) -> Any:
-    if shape.kind == "pairs":
+    if shape.kind in ("pairs", "cells"):
         pairs: dict[str, Any] = {}
         for word in words:
-            add_pairs(name, _read(word) if word.endswith(".json") else os.fsencode(word), pairs)
+            is_file = word.endswith(".json") and not (shape.kind == "cells" and "=" in word)
+            add_pairs(name, _read(word) if is_file else os.fsencode(word), pairs, shape.kind)
         return pairs
     if isinstance(words, list):
         if len(words) == 1 and words[0].startswith("[") and shape.kind != "string":

@@ -32,11 +32,10 @@ def _run(job: Job[Any, Any], given: Namespace) -> None:
             outputs.write(call, reply, path)
         if saved:
             reply.fields()["model"].save(saved)
-        if not is_terminal:  # draws that went to a file are not repeated
+        if not is_terminal:  # draws and simulated rows that went to a file are not repeated
             has_draws = all(outputs.FORMATS[path.suffix.lower()] in PICTURES for path in paths)
-            out.writelines(
-                outputs.pieces(call, JSON, reply) if has_draws else json_out.pieces(reply.fields())
-            )
+            rest = reply.fields() if call.request.streamed is None else {"seed": reply.fields()["seed"]}
+            out.writelines(outputs.pieces(call, JSON, reply) if has_draws else json_out.pieces(rest))
             out.write(b"\n")
             out.flush()
     if is_terminal:

@@ -46,11 +46,11 @@ def check(job: Job[Any, Any], outputs: list[Path], model: Path | None, inputs: l
 
 def pieces(call: Call, media_type: str, reply: Reply) -> Iterator[bytes]:
     """The reply's bytes, reporting each block of draws as progress."""
-    n_blocks = len(draws.block_numbers) if (draws := call.request.sampled) else 0
+    n_blocks = len(draws.block_numbers) if (draws := call.blocks) else 0
     for done, part in enumerate(call.parts(media_type, reply), 1):
         yield from part
         if n_blocks > 1:
-            work.report(done, n_blocks)
+            work.report(min(done, n_blocks), n_blocks)
 
 
 def write(call: Call, reply: Reply, path: Path) -> None:

@@ -1,11 +1,10 @@
 """A reply for a person at a terminal: its plain fields as lines, and its lists of objects as tables."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import is_dataclass
 from operator import attrgetter
 from typing import Any
 
-import numpy as np
 from rich import box
 from rich.console import Console
 from rich.table import Table
@@ -13,10 +12,11 @@ from rich.text import Text
 
 from stickbreaker.cli.parser import printable
 from stickbreaker.core.summary import Summary
+from stickbreaker.formats.json_out import Previewed
 from stickbreaker.plots.marks import rounded
 from stickbreaker.schemas.results import DrawList, Reply, brief
 
-MOST_ROWS, MOST_RANKED, MOST_DRAWS = 20, 8, 3
+MOST_ROWS, MOST_RANKED, MOST_DRAWS, MOST_PREVIEWED = 20, 8, 3, 8
 PROSE = "description"  # the field that wraps, however long it is
 
 
@@ -24,23 +24,22 @@ def show(reply: Reply) -> None:
     console, lines, tables = Console(), Table.grid(padding=(0, 2)), []
     lines.add_column(style="dim", no_wrap=True)
     for name in reply.names():
-        value = getattr(reply, name)
-        if (
-            value is None
-            or name == "warnings"
-            or (isinstance(value, Sequence | np.ndarray) and not len(value))
-        ):
+        value = vars(reply)[name]  # in which no table has been made whole
+        if value is None or name == "warnings" or (isinstance(value, Sized) and not len(value)):
             continue
-        if isinstance(value, Sequence) and is_dataclass(value[0]):
-            tables.append((name, value))
+        if isinstance(value, Previewed):
+            tables.append((_label(name), value.preview(MOST_PREVIEWED), len(value)))
+        elif isinstance(value, Sequence) and is_dataclass(value[0]):
+            tables.append((_label(name), [_cells(item) for item in _leading(value)], len(value)))
         else:
             lines.add_row(_label(name), _text(value))
     console.print(lines)
-    for name, items in tables:
-        shown = _leading(items)
-        title = _label(name) + f" ({len(shown)} of {len(items):,})" * (len(shown) < len(items))
-        console.print()
-        console.print(_table(title, [_cells(item) for item in shown], console))
+    for name, shown, count in tables:
+        if shown:
+            console.print()
+            console.print(
+                _table(name + f" ({len(shown)} of {count:,})" * (len(shown) < count), shown, console)
+            )
 
 
 def _leading(items: Sequence[Any]) -> Sequence[Any]:

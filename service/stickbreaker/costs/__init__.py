@@ -9,6 +9,7 @@ from importlib import import_module
 
 from stickbreaker.costs.cost import Cost
 from stickbreaker.costs.draws import cost_of_draws
+from stickbreaker.costs.rows import cost_of_rows
 from stickbreaker.formats.replies import ARROW, PICTURES
 from stickbreaker.jobs import JOBS
 from stickbreaker.jobs.job import Call
@@ -31,6 +32,8 @@ def estimate(call: Call, media_type: str, threads: int) -> Cost:
     if draws := call.request.sampled:
         shown = canvas.few(draws) if is_picture else draws
         cost += cost_of_draws(shown, is_binary=media_type == ARROW, threads=threads)
+    if (rows := call.request.streamed) is not None:
+        cost += cost_of_rows(rows, media_type, threads)
     if is_picture:  # it sorts and tallies what a reply would only have streamed
         cost += Cost(memory=PICTURE_MEMORY + 1.35 * cost.reply_bytes)
     return cost

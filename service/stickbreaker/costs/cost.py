@@ -34,6 +34,7 @@ class Cost:
     field: str = ""
     size: float = 0
     fixed: "Cost | None" = None
+    first: str = ""  # the field by which a job is cut into shards, if it can be
 
     def __add__(self, other: "Cost") -> "Cost":
         """Only one of the two goes on growing."""
@@ -45,6 +46,7 @@ class Cost:
             growing.field,
             growing.size,
             growing.fixed + still if growing.fixed else still,
+            growing.first,
         )
 
     def check(self, limits: Limits) -> None:
@@ -59,7 +61,7 @@ class Cost:
             fits, reason = min(refusals)
             if fits < 1:
                 raise OverLimitError("", f"{reason} Send less data, or ask for less.")
-            sharding = ", and fetch the rest with first_draw" if self.field == "draws" else ""
+            sharding = f", and fetch the rest with {self.first}" if self.first else ""
             raise OverLimitError(self.field, f"{reason} About {fits:,} would fit{sharding}.")
 
 

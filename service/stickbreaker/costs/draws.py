@@ -38,6 +38,7 @@ def cost_of_draws(draws: Draws, *, is_binary: bool, threads: int) -> Cost:
         reply_bytes=draws.count * _draw_bytes(size, is_binary=is_binary),
         field="draws",
         size=draws.count,
+        first="first_draw",
     )
 
 

@@ -1,21 +1,35 @@
-"""The costs of fitting a mixture, and of scoring rows."""
+"""The costs of fitting a mixture, and of the questions that it answers."""
 
 from dataclasses import replace
 
 import numpy as np
+import orjson
 
+from stickbreaker.core.arrays import Ints
+from stickbreaker.core.mixture.columns.factors import MOST_LEVELS
+from stickbreaker.core.mixture.columns.table import Heading
 from stickbreaker.core.mixture.fit import Mixture
 from stickbreaker.core.mixture.labels.labelling import LANDMARKS
+from stickbreaker.core.mixture.model.fitted import Model
+from stickbreaker.core.mixture.queries import imputation, reasons
 from stickbreaker.core.mixture.queries.densities import row_effort
 from stickbreaker.core.mixture.queries.tails import distinct_patterns, probing
 from stickbreaker.core.mixture.sampler.schedule import MOST_SWEEPS, SAMPLES, Shape, schedule
 from stickbreaker.core.mixture.sampler.state import MAX_COMPONENTS, TILE
 from stickbreaker.core.work import Operation
 from stickbreaker.costs.cost import PRICES, Cost
-from stickbreaker.jobs.mixture import MixtureFitRequest, MixturePredictRequest
+from stickbreaker.jobs.mixture import (
+    MixtureFitRequest,
+    MixtureImputeRequest,
+    MixturePredictRequest,
+    MixtureSampleRequest,
+)
+from stickbreaker.jobs.mixture.given import Given
 from stickbreaker.limits import MIB
 
 CELL_SECONDS = 1e-7  # to prepare, label and describe, outside the counted loops
+TEXT_SECONDS = 3e-9  # to write a byte of JSON from columns
+UNFITTED_EFFORT = 1500  # of imputing, for each column of a row, before there is a model to tell
 
 
 def mixture_fit(request: MixtureFitRequest, is_picture: bool) -> Cost:
@@ -80,4 +94,82 @@ def mixture_predict(request: MixturePredictRequest, is_picture: bool) -> Cost:
         + 64 * MIB * (len(is_missing) > 1000)
     )
     seconds = PRICES[Operation.ARITHMETIC] * effort + 3e-8 * (numbers + cells.size)
-    return Cost(seconds, memory, 20 * numbers, request.given.field, len(cells))
+    reply_bytes = 20.0 * numbers
+    if request.explain:
+        listed = len(cells) * reasons.MOST_REASONS * max(map(_entry_bytes, model.headings))
+        seconds += (
+            PRICES[Operation.ARITHMETIC] * reasons.effort(model, request.given.table) + TEXT_SECONDS * listed
+        )
+        memory, reply_bytes = memory + 200 * len(cells), reply_bytes + listed
+    first = _to_ask(model) if request.explain else Cost()
+    return first + Cost(seconds, memory, reply_bytes, request.given.field, len(cells))
+
+
+def _to_ask(model: Model) -> Cost:
+    """To prepare a model's terms for the law of some cells given the rest."""
+    held = model.terms.whiteners.nbytes + model.terms.log_shares.nbytes
+    return Cost(0.002 + 1e-8 * held, 8 * held + 8 * MIB)
+
+
+def _entry_bytes(heading: Heading) -> int:
+    """Of an object about one cell, with the column's name and three values or a level."""
+    return 150 + len(orjson.dumps(heading.name)) + _level_bytes(heading)
+
+
+def _level_bytes(heading: Heading) -> int:
+    return max(map(len, map(orjson.dumps, heading.levels)), default=0)
+
+
+def mixture_sample(request: MixtureSampleRequest, is_picture: bool) -> Cost:
+    """The rows themselves depend on their format, and are in `costs.rows`."""
+    return _to_ask(request.model.fitted)
+
+
+def mixture_impute(request: MixtureImputeRequest, is_picture: bool) -> Cost:
+    """It grows with the imputations, if those take most of it, or else with the rows."""
+    table, copies = request.table, request.imputations
+    headings = request.model.fitted.headings if request.model else table.headings
+    gaps = np.isnan(table.cells).sum(axis=0)
+    if request.model:
+        first = _to_ask(model := request.model.fitted)
+        plain = imputation.effort(model, table, 0)
+        drawn = imputation.effort(model, table, copies) - plain if copies else 0
+    else:
+        first = _cost_to_fit(request.mixture, request.mixture.shape, None, None)
+        first.reply_bytes, incomplete = 0, min(int(gaps.sum()), len(table)) * len(headings)
+        plain, drawn = UNFITTED_EFFORT * incomplete, copies * UNFITTED_EFFORT * incomplete / 20
+    levels = [min(len(each.levels), MOST_LEVELS) for each in headings]
+    listed = gaps @ [
+        _entry_bytes(each) + len(orjson.dumps(each.levels[:count])) + 26.0 * count
+        for each, count in zip(headings, levels, strict=True)
+    ]
+    (held, rows), per_second = _table_bytes(request.given, headings, gaps), PRICES[Operation.ARITHMETIC]
+    once = Cost(
+        per_second * plain + TEXT_SECONDS * (listed + rows),
+        6 * table.cells.nbytes + gaps @ (100 + 8.0 * np.array(levels)) + 3 * held,
+        listed + rows,
+    )
+    piece = 40 * len(headings) * min(len(table), imputation.PIECE_ROWS)
+    more = Cost(
+        per_second * drawn + copies * (TEXT_SECONDS * rows + 3e-4 * len(request.given.places)),
+        copies * (8.0 * gaps.sum() + piece),
+        copies * rows,
+    )
+    if copies > 1:
+        return first + once + replace(more, field="imputations", size=copies)
+    field = request.given.field
+    if request.model:
+        return first + replace(once + more, field=field, size=len(table), fixed=None)
+    return first + once + more
+
+
+def _table_bytes(given: Given, headings: tuple[Heading, ...], gaps: Ints) -> tuple[float, float]:
+    """Of the caller's table once it is filled: in memory, with repeated values written out, and as JSON."""
+    from stickbreaker.formats.tables.cells import decoded  # Arrow is slow to import
+
+    table = given.with_answer({}).table
+    held = sum(decoded(each).nbytes for each in table.cells) + float(
+        gaps @ [24.0 + _level_bytes(each) for each in headings]
+    )
+    lacked = [each.name for each, place in zip(headings, given.places, strict=True) if place is None]
+    return held, 2.5 * held + len(given.is_blank) * len(orjson.dumps([*table.names, *lacked]))

@@ -1,7 +1,10 @@
 """JSON straight from arrays, in pieces small enough that no call holds the GIL for long."""
 
+import math
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, TypeVar, overload
 
 import numpy as np
@@ -11,6 +14,7 @@ from stickbreaker.core.values import Values
 from stickbreaker.formats.text import spell_labels
 
 Item = TypeVar("Item")
+Part = Iterator[bytes]  # a lazy run of bytes that any thread may compute
 
 PIECE_NUMBERS = 2**16
 _NUMBERS = int | float | np.generic
@@ -40,8 +44,47 @@ class Records(Sequence[Item]):
         return f"<{len(self):,} of {self.item.__name__}>"
 
 
+class BulkList(ABC):
+    """A list that writes its own JSON, many items at a time."""
+
+    @abstractmethod
+    def runs(self) -> Iterator[Part]:
+        """Each is some items, at least one, with commas between. Only reading a run does any work."""
+
+    def parts(self) -> Iterator[Part]:
+        """The whole list."""
+        runs = self.runs()
+        last = chain([b"["], next(runs, ()))
+        for run in runs:
+            yield last
+            last = chain([b","], run)
+        yield chain(last, [b"]"])
+
+
+class Previewed(BulkList):
+    """A long list that chooses what a person is shown of it."""
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def preview(self, count: int) -> list[dict[str, Any]]:
+        """Up to `count` lines of a table, each from heading to plain value. The first cell names its line."""
+
+
+class Deferred(Previewed):
+    """A reply's field that is written out a run at a time, and is made whole only for Python."""
+
+    @property
+    @abstractmethod
+    def whole(self) -> Any:
+        """What Python gets."""
+
+
 def _plain(value: Any) -> Any:
     """What orjson does not take as it is."""
+    if isinstance(value, BulkList):
+        return orjson.Fragment(b"".join(pieces(value)))
     if isinstance(value, Records):
         rows = zip(*(column.tolist() for column in value.columns.values()), strict=True)
         return [dict(zip(value.columns, row, strict=False)) for row in rows]
@@ -66,6 +109,8 @@ def _size(value: Any) -> float:
         return 1 + len(value) / 16
     if isinstance(value, list | tuple):
         return sum(map(_size, value))
+    if isinstance(value, BulkList):
+        return math.inf
     if isinstance(value, Records):
         return 4 * _size(value.columns)
     return sum(map(_size, _fields(value).values()))
@@ -96,6 +141,8 @@ def pieces(value: Any) -> Iterator[bytes]:
     """The same bytes as `dumps`, a little at a time."""
     if isinstance(value, str) or _size(value) <= PIECE_NUMBERS:
         yield dumps(value)
+    elif isinstance(value, BulkList):
+        yield from chain.from_iterable(value.parts())
     elif isinstance(value, np.ndarray | Records):
         yield b"["
         yield from _items(value)

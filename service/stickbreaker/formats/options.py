@@ -13,8 +13,8 @@ from stickbreaker.formats.json_in import pointer_step
 
 
 class Shape(NamedTuple):
-    """`kind` is the JSON type of one value; or `binary` for a file, `any` for a number or a string, and
-    `pairs` for an object from names to words.
+    """`kind` is the JSON type of one value; or `binary` for a file, `any` for a number or a string,
+    `pairs` for an object from names to words, and `cells` for one from names to any values.
     """
 
     repeats: bool
@@ -42,6 +42,8 @@ def shapes(model: type[BaseModel]) -> dict[str, Shape]:
         given = options_of(schema)
         values = [value for each in given for value in options_of(each.get("items", each))]
         kinds = set(map(_kind_of, values))
+        if given[0].get("additionalProperties") is True:
+            kinds = {"cells"}
         description = schema.get("description") or given[0].get("description", "")
         return Shape("items" in given[0], kinds.pop() if len(kinds) == 1 else "any", description)
 
@@ -58,11 +60,17 @@ def option(name: str, raw: bytes, kind: str) -> Any:
         raise InputError(name[:80], "Send this field as UTF-8.") from None
 
 
-def add_pairs(name: str, raw: bytes, pairs: dict[str, Any]) -> None:
-    """Add a JSON object, or one `key=word` or `key:word`. Only the key may hold those signs itself."""
+_PAIRS = {"pairs": r"(?s)(.+)[=:]\s*(\w+)\s*", "cells": r"(?s)(.+?)=(.*)"}
+
+
+def add_pairs(name: str, raw: bytes, pairs: dict[str, Any], kind: str = "pairs") -> None:
+    """Add a JSON object, or one `key=word` or `key:word`. Only the key may hold those signs itself.
+
+    Among `cells` it is the value that may, and that stays text, since only its column knows its type.
+    """
     found = option(name, raw, "object")
     if not isinstance(found, dict):
-        if not (pair := re.fullmatch(r"(?s)(.+)[=:]\s*(\w+)\s*", option(name, raw, "string"))):
+        if not (pair := re.fullmatch(_PAIRS[kind], option(name, raw, "string"))):
             raise InputError(name, "Write `name=value` once for each name, or one JSON object.")
         found = {pair[1].strip(): pair[2]}
     for key, word in found.items():

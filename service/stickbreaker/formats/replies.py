@@ -1,11 +1,14 @@
 """A reply as a sequence of parts, each a lazy run of bytes that any thread may compute."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
 from stickbreaker.core.draws import Draws
 from stickbreaker.formats import draws_text, json_out
+from stickbreaker.formats.json_out import BulkList
+from stickbreaker.formats.json_out import Part as Part
 
 JSON = "application/json"
 NDJSON = "application/x-ndjson"
@@ -16,30 +19,34 @@ CSV = "text/csv"
 EVENTS = "text/event-stream"
 PICTURES = (PNG, SVG)
 
-Part = Iterator[bytes]
+
+@dataclass(frozen=True)
+class _Drawn(BulkList):
+    draws: Draws
+
+    def runs(self) -> Iterator[Part]:
+        return (_text(self.draws, number, b",") for number in self.draws.block_numbers)
 
 
 def as_json(fields: dict[str, Any], draws: Draws | None) -> Iterator[Part]:
-    """One object: the fields, then the draws."""
-    if draws is None:
+    """One object: the fields, then the draws. Each run of a bulk list is a part of its own."""
+    fields = fields if draws is None else fields | {"draws": _Drawn(draws)}
+    if not any(isinstance(value, BulkList) for value in fields.values()):
         yield json_out.pieces(fields)
         return
-    numbers = draws.block_numbers
-
-    def head() -> Part:
-        last = b""
-        for piece in json_out.pieces(fields):
-            yield last
-            last = piece
-        yield last.removesuffix(b"}") + (b',"draws":[' if numbers else b',"draws":[]}')
-
-    blocks = (_text(draws, number, b",", b"]}" if number == numbers[-1] else b",") for number in numbers)
-    yield chain(head(), next(blocks, ()))
-    yield from blocks
+    waiting: list[Iterable[bytes]] = []
+    for index, (name, value) in enumerate(fields.items()):
+        waiting.append([(b"," if index else b"{") + json_out.dumps(name) + b":"])
+        parts = value.parts() if isinstance(value, BulkList) else iter([json_out.pieces(value)])
+        waiting.append(next(parts))
+        for part in parts:
+            yield chain(*waiting)
+            waiting = [part]
+    yield chain(*waiting, [b"}"])
 
 
 def as_ndjson(draws: Draws) -> Iterator[Part]:
-    return (_text(draws, number, b"\n", b"\n") for number in draws.block_numbers)
+    return (chain(_text(draws, number, b"\n"), [b"\n"]) for number in draws.block_numbers)
 
 
 def as_arrow(draws: Draws) -> Iterator[Part]:
@@ -70,6 +77,5 @@ def as_last_words(problem: dict[str, Any], media_type: str) -> bytes:
     return b"" if media_type in (ARROW, CSV) else b"\n" + json_out.dumps(problem) + b"\n"
 
 
-def _text(draws: Draws, number: int, separator: bytes, ending: bytes) -> Part:
+def _text(draws: Draws, number: int, separator: bytes) -> Part:
     yield from draws_text.encode(draws.block(number), separator)
-    yield ending

@@ -6,11 +6,12 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from stickbreaker.core.arrays import Ints, Labels
+from stickbreaker.core.arrays import Floats, Ints, Labels
 from stickbreaker.core.compiled import kernel
 
 Text = Annotated[NDArray[np.uint8], numba.types.Array(numba.uint8, 1, "C", readonly=True)]
 
+STRIDE = 16  # bytes that are copied at once
 SMALL_LABELS = 1000
 # The digits of each small label and a comma, in the low bytes of a word, with their count in the top one.
 _SPELLED = np.array(
@@ -52,3 +53,26 @@ def spell_labels(labels: Labels) -> Text:
             out[end + np.uint64(byte)] = word >> 8 * byte
         end += np.uint64(word >> 56)
     return out[: max(0, int(end) - 1)]
+
+
+@kernel
+def spell_words(words: Text, starts: Ints, places: Floats, ends: Labels) -> Text:
+    """The word at each place, end to end. `ends` gets where each stops, after a 0.
+
+    Word i is `words[starts[i] : starts[i + 1]]`, and `STRIDE` spare bytes follow the last. Whole strides are
+    copied, since a branch on the length would be mispredicted.
+    """
+    ends[0] = size = 0
+    for row in range(len(places)):
+        place = np.uint32(places[row])
+        size += starts[place + np.uint32(1)] - starts[place]
+        ends[row + 1] = size
+    out = np.empty(size + STRIDE, np.uint8)
+    for row in range(len(places)):
+        source, target = np.uint64(starts[np.uint32(places[row])]), np.uint64(ends[row])
+        while target < np.uint64(ends[row + 1]):
+            for byte in range(STRIDE):
+                out[target + np.uint64(byte)] = words[source + np.uint64(byte)]
+            source += np.uint64(STRIDE)
+            target += np.uint64(STRIDE)
+    return out[:size]

@@ -23,6 +23,8 @@ JOBS = {
     "predict_novelty": "novelty",
     "mixture_fit": "mixture",
     "mixture_predict": "mixture",
+    "mixture_sample": "mixture",
+    "mixture_impute": "mixture",
 }
 
 

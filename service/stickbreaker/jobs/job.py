@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+from stickbreaker.core.draws import Draws
 from stickbreaker.formats import replies
 from stickbreaker.formats.replies import ARROW, CSV, EVENTS, JSON, NDJSON, PICTURES, SVG, Part
 from stickbreaker.formats.tables.text import charset_of
@@ -15,6 +16,7 @@ from stickbreaker.schemas.requests import Request, validate
 from stickbreaker.schemas.results import Reply
 
 if TYPE_CHECKING:
+    from stickbreaker.formats.tables.simulated import SimulatedRows
     from stickbreaker.formats.tables.writing import AnswerTable
 
 Asked = TypeVar("Asked", bound=Request)
@@ -44,7 +46,7 @@ class Job(Generic[Asked, Answered]):
     reply: type[Answered]
     run: Callable[[Asked], Answered]
     has_progress: bool = False
-    per_row: Callable[[Asked, Answered], "AnswerTable"] | None = None
+    per_row: Callable[[Asked, Answered], "AnswerTable | SimulatedRows"] | None = None
     table: TableJob | None = field(default=None, init=False)
 
     @property
@@ -53,7 +55,9 @@ class Job(Generic[Asked, Answered]):
 
     @property
     def formats(self) -> tuple[str, ...]:
-        bulk = (NDJSON, ARROW) if "draws" in self.reply.names() else (CSV, ARROW) if self.per_row else ()
+        has_draws, has_rows = "draws" in self.reply.names(), self.per_row is not None
+        is_streamed = has_draws or "first_row" in self.request.names
+        bulk = [NDJSON] * is_streamed + [CSV] * has_rows + [ARROW] * (is_streamed or has_rows)
         return (JSON, *bulk, *PICTURES, *[EVENTS] * self.has_progress)
 
     def from_table(self, form: type[FileForm], reply: type[Reply]) -> Callable[[Reading], Reading]:
@@ -81,7 +85,7 @@ def job(
     reply: type[Answered],
     *,
     has_progress: bool = False,
-    per_row: Callable[[Asked, Answered], "AnswerTable"] | None = None,
+    per_row: Callable[[Asked, Answered], "AnswerTable | SimulatedRows"] | None = None,
 ) -> Callable[[Callable[[Asked], Answered]], Job[Asked, Answered]]:
     """Declare a function as a job. Its name is the operation's, and its docstring the description."""
     return lambda run: Job(path, tag, request, reply, run, has_progress, per_row)
@@ -100,6 +104,12 @@ class Call:
     job: Job[Any, Any]
     request: Request
     upload: Upload | None = None
+
+    @property
+    def blocks(self) -> Draws | None:
+        """The draws or the simulated rows, which are sent a block at a time."""
+        rows = self.request.streamed
+        return self.request.sampled if rows is None else rows.draws
 
     def answer(self) -> Reply:
         """Its draws are computed only when they are read."""
@@ -124,6 +134,8 @@ class Call:
         draws = self.request.sampled
         if draws and media_type in (NDJSON, ARROW):
             return (replies.as_ndjson if media_type == NDJSON else replies.as_arrow)(draws)
+        if (rows := self.request.streamed) is not None and media_type in (NDJSON, ARROW, CSV):
+            return rows.streamed(media_type)
         reply = reply or self.answer()
         if media_type in PICTURES:
             return iter([canvas.render(reply.paint, draws, is_svg=media_type == SVG)])

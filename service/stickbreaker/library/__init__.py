@@ -14,7 +14,7 @@ from stickbreaker.jobs.job import Job
 from stickbreaker.library.arguments import call_of
 from stickbreaker.library.signatures import docstring_of, signature_of
 from stickbreaker.limits import NO_LIMITS
-from stickbreaker.schemas.results import Reply
+from stickbreaker.schemas.results import Reply, TableReply
 
 if TYPE_CHECKING:
     from stickbreaker.schemas.mixture import MixtureModel
@@ -46,6 +46,8 @@ def _answer(job: Job[Any, Any], data: tuple[Any, ...], fields: dict[str, Any]) -
     if draws := call.request.sampled:
         draws.keep()
     reply = call.answer()
+    if isinstance(reply, TableReply):
+        reply.keep()
     return reply.tabled_by(call.table) if job.per_row else reply
 
 

@@ -2,7 +2,7 @@
 
 import difflib
 from itertools import islice
-from typing import Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, ValidationInfo, model_validator
@@ -13,6 +13,9 @@ from stickbreaker.core.errors import InputError
 from stickbreaker.core.lazy import lazy
 from stickbreaker.formats.json_in import pointer_step
 from stickbreaker.limits import Limits, check_limit
+
+if TYPE_CHECKING:
+    from stickbreaker.formats.tables.simulated import SimulatedRows
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -74,6 +77,11 @@ class Request(BaseModel):
     @property
     def sampled(self) -> Draws | None:
         """The draws that it asks for, if its job has any."""
+        return None
+
+    @property
+    def streamed(self) -> "SimulatedRows | None":
+        """The simulated rows that it asks for, if its job has any."""
         return None
 
     def at_most_one(self, *names: str) -> None:

@@ -1,5 +1,6 @@
 """What every result is built on. Each is a frozen dataclass, which also describes its reply in OpenAPI."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, TypeVar, dataclass_transform, overload
@@ -11,7 +12,7 @@ from pydantic import Field, GetPydanticSchema
 from stickbreaker.core.draws import Draws
 from stickbreaker.core.errors import Caveat
 from stickbreaker.formats import replies
-from stickbreaker.formats.json_out import dumps
+from stickbreaker.formats.json_out import Deferred, dumps
 from stickbreaker.plots import canvas
 from stickbreaker.plots.canvas import Canvas, Picture
 from stickbreaker.schemas.arrays import ValueList
@@ -70,6 +71,8 @@ def brief(value: Any) -> str:
         return repr(value if len(value) <= LINE_LENGTH else f"{value[:LINE_LENGTH]}…")
     if isinstance(value, dict):
         return "{" + ", ".join(f"{key!r}: {brief(item)}" for key, item in value.items()) + "}"
+    if hasattr(value, "column_names"):
+        return f"<Arrow table of {value.num_rows:,} by {value.num_columns:,}>"
     if isinstance(value, np.ndarray) and value.ndim > 1 and value.size > 10:
         return f"<{len(value):,} by {value.shape[1]:,}>"
     if isinstance(value, np.ndarray | Sequence):
@@ -134,8 +137,43 @@ class Reply(Result):
         return vars(self)["_table"](self).as_arrow()
 
 
+class TableReply(Reply):
+    """A reply with tables. Its attributes give them whole, and `fields` as they are written out."""
+
+    if not TYPE_CHECKING:  # to which this would make any attribute valid
+
+        def __getattribute__(self, name: str) -> Any:
+            value = super().__getattribute__(name)
+            return value.whole if isinstance(value, Deferred) else value
+
+    def keep(self) -> None:
+        """Make every table now."""
+        for name in self.names():
+            getattr(self, name)
+
+
+class LazyList(Sequence[Item]):
+    """A sequence whose items are made when they are asked for."""
+
+    @abstractmethod
+    def item_at(self, index: int) -> Item:
+        """`index` is within range, and not negative."""
+
+    @overload
+    def __getitem__(self, index: int) -> Item: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Item]: ...
+    def __getitem__(self, index: int | slice) -> Item | list[Item]:
+        if isinstance(index, slice):
+            return [self.item_at(each) for each in range(len(self))[index]]
+        return self.item_at(range(len(self))[index])
+
+    def __repr__(self) -> str:
+        return brief(self)
+
+
 @dataclass(frozen=True, repr=False)
-class DrawList(Sequence[Item]):
+class DrawList(LazyList[Item]):
     """Draws as a sequence, each one a view of its block's arrays."""
 
     numbered: Draws
@@ -144,17 +182,8 @@ class DrawList(Sequence[Item]):
     def __len__(self) -> int:
         return self.numbered.count
 
-    @overload
-    def __getitem__(self, index: int) -> Item: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[Item]: ...
-    def __getitem__(self, index: int | slice) -> Item | list[Item]:
-        if isinstance(index, slice):
-            return [self[each] for each in range(len(self))[index]]
-        return self.item(**self.numbered.draw(range(len(self))[index]))
-
-    def __repr__(self) -> str:
-        return brief(self)
+    def item_at(self, index: int) -> Item:
+        return self.item(**self.numbered.draw(index))
 
 
 class DataWarning(Result):

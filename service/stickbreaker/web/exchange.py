@@ -124,4 +124,4 @@ async def _reply(call: Call, media_type: str, ticket: Ticket, outlet: Outlet) ->
         parts: Iterator[Part] = iter([await report_progress(call, ticket, outlet)])
     else:
         parts = await ticket.run(call.parts, media_type)
-    await stream(parts, blocks_ahead(call.request.sampled, ticket.work.threads), ticket, outlet)
+    await stream(parts, blocks_ahead(call.blocks, ticket.work.threads), ticket, outlet)

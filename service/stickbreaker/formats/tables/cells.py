@@ -32,7 +32,7 @@ def without(cells: Cells, is_missing: Flags) -> Cells:
     return pc.if_else(is_missing, None, cells) if is_missing.any() else cells
 
 
-def _bytes_of(cells: Cells) -> list[NDArray[np.int8]]:
+def bytes_of(cells: Cells) -> list[NDArray[np.int8]]:
     """A column's text, to be searched at once, which is far quicker than cell by cell."""
     found, offset = [], np.int64 if cells.type == pa.large_string() else np.int32
     for chunk in filter(len, cells.chunks):
@@ -45,11 +45,11 @@ def _bytes_of(cells: Cells) -> list[NDArray[np.int8]]:
 
 def may_have(cells: Cells, characters: str) -> bool:
     """False only if no cell has any of these ASCII characters."""
-    return any((text == ord(each)).any() for text in _bytes_of(cells) for each in characters)
+    return any((text == ord(each)).any() for text in bytes_of(cells) for each in characters)
 
 
 def trimmed(cells: Cells) -> Cells:
-    is_bare = all(text.min() > ord(" ") for text in _bytes_of(cells))  # no space, and nothing beyond ASCII
+    is_bare = all(text.min() > ord(" ") for text in bytes_of(cells))  # no space, and nothing beyond ASCII
     return cells if is_bare else pc.utf8_trim_whitespace(cells)
 
 

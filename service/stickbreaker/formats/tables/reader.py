@@ -46,6 +46,12 @@ class Reader:
         self.categories: set[str] = set()  # the names of those that were read as categories
         self._n_used, self._n_skipped = len(self.table), 0
 
+    def to_fit(self) -> "Reader":
+        """The same table, whose rows with no value are blank ones."""
+        if not self.table.keeps_blank_rows:
+            return self
+        return Reader(replace(self.table, keeps_blank_rows=False), self.options, [], self.limits)
+
     @property
     def is_blank(self) -> Flags:
         """For each row of the file, whether all its cells are blank."""
@@ -132,6 +138,11 @@ class Reader:
     def report_blank_rows(self) -> None:
         """For a job that answers row by row."""
         self._report(self.is_blank, "blank_rows", "Blank rows took no part, and have the label -1")
+
+    def report_filled_rows(self) -> None:
+        """For a job that fills in cells, and so skips no row."""
+        self._report(self.is_blank, "blank_rows", "Blank rows were filled from the model alone")
+        self._n_used, self._n_skipped = len(self.is_blank), 0
 
     def _report(self, is_skipped: Flags, code: str, what: str) -> None:
         self._n_skipped = int(is_skipped.sum())

@@ -1,6 +1,7 @@
 """A request's `rows` as a table: an object a row, whose keys are the columns. An absent key is missing."""
 
 import datetime
+import math
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from itertools import chain
@@ -13,6 +14,7 @@ from stickbreaker.core import work
 from stickbreaker.core.errors import InputError, OverLimitError
 from stickbreaker.core.work import Operation
 from stickbreaker.formats.json_in import pointer_step
+from stickbreaker.formats.tables.cells import is_text
 from stickbreaker.formats.tables.loose import typed_columns
 from stickbreaker.formats.tables.room import Room
 from stickbreaker.formats.tables.source import Dialect
@@ -33,8 +35,20 @@ def read_records(rows: Any, limits: Limits) -> Table:
             if not isinstance(row, Mapping):
                 raise InputError(str(number), f"Use an object, such as {EXAMPLE}. Lists go in `data`.")
     names = _names(rows, limits)
-    cells, known_numbers = typed_columns(_columns(rows, names, limits))
-    return Table(names, cells, Dialect(), known_numbers=known_numbers, is_from_rows=True)
+    table = Table(names, [], Dialect(), is_from_rows=True)
+    for place, values in enumerate(_columns(rows, names, limits)):
+        (cells,), known_numbers = typed_columns([values])
+        table.cells.append(cells)
+        if known_numbers:
+            table.known_numbers[place] = known_numbers[0]
+        if is_text(cells.type) and countOf(map(type, values), str) + cells.null_count < len(values):
+            table.literals[place] = np.array([_is_literal(value) for value in values])
+    return table
+
+
+def _is_literal(value: Any) -> bool:
+    """Whether JSON has it with no quotes."""
+    return isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))
 
 
 def _names(rows: list[Any], limits: Limits) -> list[str]:

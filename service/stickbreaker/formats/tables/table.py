@@ -1,7 +1,7 @@
 """The one table that every format becomes. A column's type is found when it is first asked for."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal
@@ -48,7 +48,8 @@ class Table:
     missing: Sequence[str] = ()
     first_line: int | None = None  # of the first row of data, where the format has lines
     indexes: frozenset[int] = frozenset()  # the columns that are a data frame's index
-    known_numbers: Mapping[int, Floats] = field(default_factory=dict)  # typed ones, among a column's text
+    known_numbers: dict[int, Floats] = field(default_factory=dict)  # typed ones, among a column's text
+    literals: dict[int, Flags] = field(default_factory=dict)  # JSON's numbers and booleans, among text
     first_cells: Sequence[str] = ()  # of the first rows of text, as evidence of the decimal mark
     preamble: str = ""  # a byte order mark and Excel's `sep=` line, to be written back
     mark: str | None = None  # the decimal mark, once the caller or a column has settled it

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from stickbreaker.core import work
-from stickbreaker.core.arrays import Floats
+from stickbreaker.core.arrays import Floats, Ints
 from stickbreaker.formats.tables.cells import Cells, as_text, decoded, is_number, is_text, matches, may_have
 from stickbreaker.formats.tables.numbers import decimal_mark
 from stickbreaker.formats.tables.reader import Reader
@@ -35,7 +35,7 @@ class AnswerTable:
     """`added` has an entry for each row of the table, blank ones too. NaN and None are empty cells."""
 
     table: Table
-    added: Mapping[str, NDArray[Any]]
+    added: Mapping[str, NDArray[Any] | Cells]
     options: Options
     used: Sequence[str] = ()  # the columns that were read as numbers or dates
 
@@ -48,27 +48,29 @@ class AnswerTable:
     def of_matrix(cls, data: Floats, names: list[str], added: Mapping[str, NDArray[Any]]) -> "AnswerTable":
         return cls(Table(names, [_cells(column) for column in data.T], Dialect()), added, Options())
 
-    def as_arrow(self) -> pa.Table:
-        """Text is untouched. The numbers, booleans and dates of a CSV file have their types."""
+    @property
+    def names(self) -> list[str]:
+        """Distinct names for the caller's columns, and then for the added ones."""
         table = self.table
-        own = [  # each on a copy of the table, so that none settles the decimal mark for another
-            typed(Column(copy(table), place), is_used=name in self.used) if is_text(cells.type) else cells
-            for place, (name, cells) in enumerate(zip(table.names, table.cells, strict=True))
-        ]
-        given = table.header or [""] * len(own)
-        names = _distinct(
+        given = table.header or [""] * len(table.cells)
+        names = distinct(
             [name if name.strip() else made for name, made in zip(given, table.names, strict=True)], key=str
         )
-        return pa.table([*own, *map(_cells, self.added.values())], [*names, *self._added_names(names)])
+        return [*names, *self._added_names(names)]
+
+    def as_arrow(self) -> pa.Table:
+        """Text is untouched. The numbers, booleans and dates of a CSV file have their types."""
+        own = map(self._typed, range(len(self.table.cells)))
+        return pa.table([*own, *map(_cells, self.added.values())], self.names)
 
     def as_arrow_stream(self) -> Iterator[bytes]:
         """An Arrow IPC stream."""
-        table, written = self.as_arrow(), io.BytesIO()
-        with pa.ipc.new_stream(written, table.schema) as writer:
-            for rows in _runs(table.columns):
+        table, sink = self.as_arrow(), io.BytesIO()
+        with pa.ipc.new_stream(sink, table.schema) as writer:
+            for rows in runs_of(table.columns):
                 writer.write_table(table[rows])
-                yield from _drained(written)
-        yield from _drained(written)
+                yield from _drained(sink)
+        yield from _drained(sink)
 
     def as_csv(self) -> Iterator[bytes]:
         """In the file's own dialect. For other formats, the caller's options choose one."""
@@ -84,67 +86,77 @@ class AnswerTable:
         head = table.preamble.removeprefix(BOM) if has_own_mark else table.preamble
         if table.header is not None:
             names = pa.chunked_array([[*table.header, *self._added_names(table.names)]], pa.string())
-            head += separator.join(_written(names, separator, mark).to_pylist()) + "\r\n"
+            head += separator.join(written(names, separator, mark).to_pylist()) + "\r\n"
         yield encoder.encode(head)
-        own = [_with_mark(table, place, mark) for place in range(len(table.cells))]
+        own = [self._as_written(place, mark) for place in range(len(table.cells))]
         columns = [*own, *map(_cells, self.added.values())]
-        for rows in _runs(columns):
-            cells = [_written(each[rows], separator, mark).cast(pa.string()) for each in columns]
+        for rows in runs_of(columns):
+            cells = [written(each[rows], separator, mark).cast(pa.string()) for each in columns]
             lines = pc.binary_join_element_wise(*cells, separator).to_pylist()
             yield encoder.encode("\r\n".join(lines) + "\r\n")
 
+    def _typed(self, place: int) -> Cells:
+        """On a copy of the table, so that no column settles the decimal mark for another."""
+        return typed(Column(copy(self.table), place), is_used=self.table.names[place] in self.used)
+
+    def _as_written(self, place: int, mark: str) -> Cells:
+        """The typed numbers among a column's text were spelled with a point."""
+        cells, known = self.table.cells[place], self.table.known_numbers.get(place)
+        if known is None or mark == ".":
+            return cells
+        return pc.if_else(np.isnan(known[: len(cells)]), cells, pc.replace_substring(cells, ".", mark))
+
     def _added_names(self, own: list[str]) -> list[str]:
-        return _distinct([*own, *self.added], key=key_of)[len(own) :]
+        return distinct([*own, *self.added], key=key_of)[len(own) :]
 
 
-def _distinct(names: list[str], key: Any) -> list[str]:
+def distinct(names: list[str], key: Any) -> list[str]:
     """A name that was used already becomes `name_2`, or the next such that is free."""
-    taken, reserved, distinct = dict[str, int](), set(map(key, names)), []
+    taken, reserved, found = dict[str, int](), set(map(key, names)), []
     for name in names:
         free = name
         while key(free) in taken or (free != name and key(free) in reserved):
             taken[key(name)] += 1
             free = f"{name}_{taken[key(name)]}"
         taken[key(free)] = 1
-        distinct.append(free)
-    return distinct
+        found.append(free)
+    return found
 
 
-def _cells(values: NDArray[Any]) -> Cells:
-    return pa.chunked_array([pa.array(values, from_pandas=True)])  # which makes NaN null
+def _cells(values: NDArray[Any] | Cells) -> Cells:
+    if isinstance(values, np.ndarray):
+        return pa.chunked_array([pa.array(values, from_pandas=True)])  # which makes NaN null
+    return values
 
 
-def _with_mark(table: Table, place: int, mark: str) -> Cells:
-    """The typed numbers among a column's text were spelled with a point."""
-    cells, known = table.cells[place], table.known_numbers.get(place)
-    if known is None or mark == ".":
-        return cells
-    return pc.if_else(np.isnan(known[: len(cells)]), cells, pc.replace_substring(cells, ".", mark))
-
-
-def _runs(columns: list[Cells]) -> Iterator[slice]:
-    """Runs of rows of about `PIECE_BYTES` each."""
-    sizes = np.full(len(columns[0]), CELL_BYTES * len(columns))
+def runs_of(columns: list[Cells], more_bytes: int = 0) -> Iterator[slice]:
+    """Runs of rows of about `PIECE_BYTES` each, if a row takes `more_bytes` besides its cells."""
+    sizes = np.full(len(columns[0]), CELL_BYTES * len(columns) + more_bytes)
     for cells in columns:
         work.check()
         if is_text((values := decoded(cells)).type):
             sizes += np.asarray(pc.binary_length(values).fill_null(0))
         elif pa.types.is_nested(values.type) or pa.types.is_binary(values.type):
             sizes += values.nbytes // len(sizes)
+    return runs_by_size(sizes)
+
+
+def runs_by_size(sizes: Ints) -> Iterator[slice]:
+    """Runs of about `PIECE_BYTES` each, of items that have these sizes."""
     starts = np.flatnonzero(np.diff(np.cumsum(sizes) // PIECE_BYTES, prepend=-1)).tolist()
     for start, stop in zip(starts, [*starts[1:], len(sizes)], strict=True):
         work.check()
         yield slice(start, stop)
 
 
-def _drained(written: io.BytesIO) -> Iterator[bytes]:
-    content = written.getvalue()
-    written.seek(0)
-    written.truncate()
+def _drained(sink: io.BytesIO) -> Iterator[bytes]:
+    content = sink.getvalue()
+    sink.seek(0)
+    sink.truncate()
     return (content[start : start + PIECE_BYTES] for start in range(0, len(content), PIECE_BYTES))
 
 
-def _written(cells: Cells, separator: str, mark: str) -> Cells:
+def written(cells: Cells, separator: str, mark: str) -> Cells:
     """Cells as they stand between separators."""
     values = decoded(cells)
     text = as_text(values).fill_null("")

@@ -55,10 +55,12 @@ def to_fit(
         raise InputError(reader.table.field, _nothing_to_fit(reader, is_numbers_only))
     table = _table(reader, choices, "columns" if names else reader.table.field)
     reader.caveats += _similar_levels(table)
-    reader.report_blank_rows()
-    if isinstance(weights, str):
-        return Given(table, reader, column_weights(reader, weights), reader.has_header)
-    return Given(table, reader, listed_weights(weights, reader.is_blank), reader.has_header)
+    read = (
+        column_weights(reader, weights)
+        if isinstance(weights, str)
+        else listed_weights(weights, reader.is_blank)
+    )
+    return Given(table, reader, [choice.column.place for choice in choices], read, reader.has_header)
 
 
 def by_default(

@@ -16,8 +16,8 @@ from stickbreaker.core.mixture.sampler.sweep import ALPHA, COUNT, LOG_LIKELIHOOD
 from stickbreaker.core.summary import Summary
 from stickbreaker.formats.tables.spelling import listed
 from stickbreaker.jobs.job import job
-from stickbreaker.jobs.mixture import from_data
 from stickbreaker.jobs.mixture.given import Given
+from stickbreaker.jobs.mixture.reading import to_fit
 from stickbreaker.jobs.tables import FileForm, FileReply, Upload
 from stickbreaker.plots import mixture as plots
 from stickbreaker.schemas.arrays import Numbers, Rows, Weights
@@ -130,15 +130,11 @@ class MixtureFitRequest(MixtureOptions, WithRows):
 
     @lazy
     def given(self) -> Given:
-        if self.rows is None:
-            assert self.data is not None
-            return from_data.to_fit(self.data, self.columns, self.types or {}, self.weights)
-        from stickbreaker.jobs.mixture import choosing  # Arrow is slow to import
-
         weights = self.weights if self.weight_column is None else self.weight_column
-        return choosing.to_fit(
-            self.rows, self.columns, self.types or {}, weights, is_numbers_only=self.prior is not None
-        )
+        given = to_fit(self, self.columns, self.types or {}, weights, is_numbers_only=self.prior is not None)
+        if self.rows:
+            self.rows.report_blank_rows()
+        return given
 
     @lazy
     def mixture(self) -> Mixture:

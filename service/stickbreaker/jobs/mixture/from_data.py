@@ -37,7 +37,7 @@ def to_fit(
         if coded.type == "category":
             cells[:, number] = coded.cells
     weights = listed_weights(weights, np.zeros(len(data), bool))
-    return Given(Table(tuple(headings), cells), source, weights, is_named=names is not None)
+    return Given(Table(tuple(headings), cells), source, used, weights, is_named=names is not None)
 
 
 def _coded(values: Floats, name: str, declared: DeclaredType | None) -> Coded:
@@ -63,7 +63,7 @@ def to_score(data: Matrix, headings: tuple[Heading, ...]) -> Given:
         if heading.type == "category":
             _, cells[:, place], levels = as_category(data[:, place])
             own[place] = Heading(heading.name, "category", levels, heading.is_declared)
-    return Given(Table(tuple(own), cells), Numbers(data, [each.name for each in headings]))
+    return Given(Table(tuple(own), cells), Numbers(data, [each.name for each in headings]), range(len(own)))
 
 
 def _holds_numbers(heading: Heading) -> bool:

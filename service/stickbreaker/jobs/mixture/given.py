@@ -1,6 +1,6 @@
 """The rows that a mixture job was given, and the way from an answer back to them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -27,10 +27,14 @@ class Numbers:
 
 @dataclass(frozen=True)
 class Given:
-    """`table` and `weights` have an entry for each row of `source` that is not blank."""
+    """`table` and `weights` have an entry for each row of `source` that is not blank.
+
+    `places` says where in `source` each column of `table` is, if it is there.
+    """
 
     table: Table
     source: "Numbers | Reader"
+    places: Sequence[int | None]
     weights: Floats | None = None
     is_named: bool = True  # whether the caller named the columns
 

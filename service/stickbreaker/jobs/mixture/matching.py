@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from stickbreaker.core.arrays import Floats
 from stickbreaker.core.errors import Caveat, InputError
 from stickbreaker.core.mixture.columns.table import Heading, Table
 from stickbreaker.formats.tables.dates import days
@@ -16,53 +17,62 @@ from stickbreaker.jobs.mixture.given import Given
 
 
 def to_score(
-    reader: Reader, headings: tuple[Heading, ...], names: list[str] | None, *, is_named: bool
+    reader: Reader,
+    headings: tuple[Heading, ...],
+    names: list[str] | None,
+    *,
+    is_named: bool,
+    is_to_fill: bool,
 ) -> Given:
-    """`names` are the table's own for the model's columns. `is_named` says whether the fit had names."""
-    field = "columns" if names else reader.table.field
+    """`names` are the table's own for the model's columns. `is_named` says whether the fit had names.
+
+    A table that `is_to_fill` may lack some columns, as `rows` always may.
+    """
+    field, wanted = "columns" if names else reader.table.field, names or [each.name for each in headings]
+    if len(wanted) != len(headings):
+        raise InputError("columns", f"Give one name for each of the model's {len(headings)} columns.")
     columns: list[Column | None]
-    if names:
-        if len(names) != len(headings):
-            raise InputError("columns", f"Give one name for each of the model's {len(headings)} columns.")
-        columns = [reader.find(field, name) for name in names]
-    elif reader.table.is_from_rows:
-        columns = _by_key(reader, [each.name for each in headings])
-    elif is_named or all(reader.matching(each.name) for each in headings):
-        columns = [reader.find(field, each.name) for each in headings]
+    has_names = names or is_named or (any if is_to_fill else all)(map(reader.matching, wanted))
+    if (reader.table.is_from_rows and not names) or (is_to_fill and has_names):
+        columns = _by_key(reader, field, wanted, is_to_fill)
+    elif has_names:
+        columns = [reader.find(field, name) for name in wanted]
     else:
         columns = [*_in_order(reader, headings)]
     own, cells = list(headings), np.full((len(reader.table), len(headings)), np.nan)
-    for place, (heading, column) in enumerate(zip(headings, columns, strict=True)):
-        if column is None:
-            continue
-        reader.take(field, column)
-        if heading.type == "category":
-            _, cells[:, place], levels = reader.category(column, like=heading.levels)
-            own[place] = replace(heading, levels=levels)
-        else:
-            cells[:, place] = days(column) if heading.type == "date" else numbers(column)
-    reader.report_blank_rows()
-    return Given(Table(tuple(own), cells), reader)
+    for place, column in enumerate(columns):
+        if column:
+            own[place], cells[:, place] = read_as(reader, reader.take(field, column), headings[place])
+    return Given(Table(tuple(own), cells), reader, [column.place if column else None for column in columns])
 
 
-def _by_key(reader: Reader, wanted: list[str]) -> list[Column | None]:
+def read_as(reader: Reader, column: Column, heading: Heading) -> tuple[Heading, Floats]:
+    """A column's cells as the model's type, and its heading, with the levels that it has itself."""
+    if heading.type != "category":
+        return heading, days(column) if heading.type == "date" else numbers(column)
+    _, cells, levels = reader.category(column, like=heading.levels)
+    return replace(heading, levels=levels), cells
+
+
+def _by_key(reader: Reader, field: str, wanted: list[str], is_to_fill: bool) -> list[Column | None]:
     """A column that no row has is missing throughout."""
-    keys = {name.strip() for name in wanted}
+    keys, word = {name.strip() for name in wanted}, "key" if reader.table.is_from_rows else "column"
     columns: list[Column | None] = []
     for name in wanted:
         found = [each for each in reader.matching(name) if each.name == name.strip() or each.name not in keys]
-        columns.append(reader.find("rows", name) if found else None)
+        columns.append(reader.find(field, name) if found else None)
     used = {column.place: column.name for column in columns if column}
     if not used:
-        raise InputError("rows", f"No key is one of the model's columns, which are {listed(wanted)}.")
+        raise InputError(field, f"No {word} is one of the model's columns, which are {listed(wanted)}.")
     spellings = {key_of(name): name for name in used.values()}
     others = [column.name for column in reader.columns if column.place not in used]
     for name in others:
-        if (twin := spellings.get(key_of(name))) is not None:
+        if reader.table.is_from_rows and (twin := spellings.get(key_of(name))) is not None:
             raise InputError("rows", f"The keys {quoted(twin)} and {quoted(name)} are one column. Use one.")
-    if others:
-        absent = [name for name, column in zip(wanted, columns, strict=True) if column is None]
-        message = f"Left out, since the model has no such column: {listed(others)}."
+    absent = [name for name, column in zip(wanted, columns, strict=True) if column is None]
+    if others and (absent or not is_to_fill):  # which come back, and matter only if one may be misspelled
+        fate = "Not used" if is_to_fill else "Left out"
+        message = f"{fate}, since the model has no such column: {listed(others)}."
         message += f" No row has the model's {listed(absent)}." * bool(absent)
         reader.caveats.append(Caveat("ignored_columns", message))
     return columns

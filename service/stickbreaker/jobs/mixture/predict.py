@@ -1,32 +1,33 @@
 """Scoring rows against a fitted mixture."""
 
+from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from stickbreaker.core.errors import InputError
 from stickbreaker.core.lazy import lazy
 from stickbreaker.core.mixture.columns.table import Table
+from stickbreaker.core.mixture.queries.reasons import reasons
 from stickbreaker.core.mixture.queries.scoring import score
 from stickbreaker.core.values import Values
-from stickbreaker.formats.tables import File
 from stickbreaker.jobs.job import job
-from stickbreaker.jobs.mixture import from_data
 from stickbreaker.jobs.mixture.given import Given
+from stickbreaker.jobs.mixture.reading import check_matching, to_score
+from stickbreaker.jobs.mixture.saved import EXAMPLE_MODEL, ModelFile, WithModel, uploaded_model
 from stickbreaker.jobs.mixture.wording import worded_reasons
-from stickbreaker.jobs.tables import BINARY, FileForm, FileReply, Upload
+from stickbreaker.jobs.tables import FileForm, FileReply, Upload
 from stickbreaker.plots import mixture as plots
+from stickbreaker.schemas.cells import Reason
 from stickbreaker.schemas.fields import (
     Level,
 )
 from stickbreaker.schemas.mixture import (
     Columns,
-    MixtureModel,
     WithRows,
 )
-from stickbreaker.schemas.requests import Request, example
+from stickbreaker.schemas.requests import example
 from stickbreaker.schemas.results import (
     DataWarning,
     FloatArray,
@@ -39,41 +40,29 @@ from stickbreaker.schemas.results import (
 if TYPE_CHECKING:
     from stickbreaker.formats.tables.writing import AnswerTable
 
-EXAMPLE_CONTENT = (  # one draw from the fit that /docs shows
-    "U0JEUEdNTTEBAAAAAQAAAAEAAAADAAAABQAAAB+F61G4HhJAGoOfuI4fDEAAAAAAAAAAAAAAAAAAAPA/AAAAAAAA8L9H+sAiNo7c"
-    "P1pY/tcAjds/e7UCFSSTvz/9SLHuMebwv0iMwNZ3dvA/AAAAAAAAAABWF2kBSaYhQJAVP5Zq+hlA1P3DOPXEDEDCudvmOxavPzNY"
-    "DCQ0PQ1A7A3TnBZvKMD3s7GoMuoHwENxm9ZfpwTA5CvhPlacnL9lbx9OIKjdPyAA/h8A/i8/FLh+FLh+lD8aZL4ZZL65PxD/DhD/"
-    "DuA/IAD+HwD+7z+cd2Q1"
-)
+Explain = Annotated[bool, Field(description="Whether to add `reasons`: the cells that make each row odd.")]
 
 
-class _WithModel(Request):
-    model: MixtureModel
-
-
-class MixturePredictRequest(WithRows, _WithModel):
-    model_config = example({"model": {"format": 1, "content": EXAMPLE_CONTENT}, "data": [1.2, 8.0, 25]})
+class MixturePredictRequest(WithRows, WithModel):
+    model_config = example({"model": EXAMPLE_MODEL, "data": [1.2, 8.0, 25]})
 
     columns: Columns | None = Field(
         default=None, description="The keys of `rows`, in the model's order, if their names differ."
     )
     level: Level = 0.95
+    explain: Explain = False
 
     @model_validator(mode="after")
     def _proper(self) -> Self:
-        if self.data is not None and self.columns is not None:
-            raise InputError("columns", "This goes with `rows` or a file. `data` is matched by position.")
+        check_matching(self, self.columns)
         return self
 
     @lazy
     def given(self) -> Given:
-        headings = self.model.fitted.headings
-        if self.rows is None:
-            assert self.data is not None
-            return from_data.to_score(self.data, headings)
-        from stickbreaker.jobs.mixture import matching  # Arrow is slow to import
-
-        return matching.to_score(self.rows, headings, self.columns, is_named=self.model.columns is not None)
+        given = to_score(self, self.model, self.columns)
+        if self.rows:
+            self.rows.report_blank_rows()
+        return given
 
 
 class MixturePredictReply(Reply):
@@ -86,6 +75,9 @@ class MixturePredictReply(Reply):
     labels: IntArray = Field(description="The likeliest cluster, or -1 where that is a new one.")
     probabilities: FloatMatrix
     new_cluster_probability: FloatArray
+    reasons: Sequence[Sequence[Reason]] | None = Field(
+        description="With `explain`, up to three cells of each row: the oddest given the rest of it first."
+    )
     warnings: list[DataWarning]
 
 
@@ -95,7 +87,8 @@ def _scored(request: MixturePredictRequest, reply: MixturePredictReply) -> "Answ
     tails, probabilities = reply.tail_probability[used], reply.probabilities[used]
     odd, why = np.flatnonzero(tails < 1 - request.level), np.full(len(table), "", object)
     if len(odd):
-        why[odd] = worded_reasons(request.model.fitted, Table(table.headings, table.cells[odd]))
+        model, own = request.model.fitted, Table(table.headings, table.cells[odd])
+        why[odd] = worded_reasons(model, own, reasons(model, own), np.arange(len(odd)))
     added: dict[str, Values] = {
         "cluster": reply.labels[used],
         "cluster_probability": np.maximum(probabilities.max(axis=1), reply.new_cluster_probability[used]),
@@ -113,14 +106,25 @@ def mixture_predict(request: MixturePredictRequest) -> MixturePredictReply:
         scores = score(model, given.table, level)
     for_blank = {"labels": -1, "tail_probability": 1}
     answer = {name: given.among_blanks(each, for_blank.get(name, 0)) for name, each in vars(scores).items()}
-    picture = partial(plots.scored, given.table, model, scores, level)
-    return MixturePredictReply(**answer, warnings=warnings_of(given.caveats)).drawn_by(picture)
+    picture, listed = partial(plots.scored, given.table, model, scores, level), None
+    if request.explain:
+        from stickbreaker.jobs.mixture.listings import ReasonList  # Arrow is slow to import
+
+        with given.pointing_back():
+            found = reasons(model, given.table)
+        listed = ReasonList.of(model, found, given, answer["tail_probability"])
+        words, numbers = partial(worded_reasons, model, given.table, found), np.flatnonzero(~given.is_blank)
+        explained = plots.Explained(given.table, found, scores.tail_probability, numbers, words)
+        picture = partial(plots.blamed, explained, level)
+    reply = MixturePredictReply(**answer, reasons=listed, warnings=warnings_of(given.caveats))
+    return reply.drawn_by(picture)
 
 
 class MixturePredictForm(FileForm):
-    model: Annotated[Any, BINARY] = Field(description="A JSON file: a saved `model`, or a whole fit reply.")
+    model: ModelFile = Field(description="A JSON file: a saved `model`, or a whole fit reply.")
     columns: Columns | None = Field(default=None, description="In the model's order, if their names differ.")
     level: Level = 0.95
+    explain: Explain = False
 
 
 class MixturePredictFileReply(FileReply, MixturePredictReply):
@@ -134,9 +138,6 @@ def read_mixture_predict(form: MixturePredictForm, upload: Upload) -> MixturePre
     Columns are matched by name. A model that was fitted without names takes the columns of numbers in order.
     A blank row gets the label -1, a tail probability of 1, and 0 for the rest.
     """
-    if isinstance(form.model, File):
-        model = MixtureModel.read(form.model.content, upload.limits)
-    else:  # from Python
-        model = upload.request(_WithModel).model
+    model = uploaded_model(form.model, upload)
     reader = upload.read(*form.columns or model.columns or ())
     return upload.request(MixturePredictRequest, model=model, rows=reader)

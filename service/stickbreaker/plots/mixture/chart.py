@@ -70,7 +70,7 @@ def _panel_columns(table: Table, fit: Fit) -> list[int]:
     return chosen
 
 
-def _letters(text: str, room: float) -> int:
+def letters(text: str, room: float) -> int:
     """How many letters like those of this text fit where `room` ordinary ones would."""
     widths = [
         1.8 if letter in "MW" or letter >= "\u2e80" else 1 + letter.isupper() / 4 for letter in text[:99]
@@ -79,7 +79,7 @@ def _letters(text: str, room: float) -> int:
 
 
 def _frame(axes: "Axes", name: str, n_lines: int, room: float) -> None:
-    width = _letters(name, 0.9 * room)
+    width = letters(name, 0.9 * room)
     words = marks.text(name, 4 * width)
     first, *rest = textwrap.wrap(words if len(words) <= width else words.replace("_", " "), width) or [""]
     axes.set_title(f"{first}\n{marks.text(' '.join(rest), width)}".strip(), fontsize=8, pad=4)
@@ -163,7 +163,7 @@ def _shares(axes: "Axes", profiles: list[Profile], shares: Floats, room: float) 
     levels = sorted(filled, key=lambda level: -filled[level])[: len(LEVEL_COLOURS)]
     bars = [
         (
-            marks.text(level, _letters(level, room - 1)),
+            marks.text(level, letters(level, room - 1)),
             colour,
             np.array([each.levels.get(level, 0) for each in profiles]),
         )
@@ -183,7 +183,7 @@ def _shares(axes: "Axes", profiles: list[Profile], shares: Floats, room: float) 
         names.append(name)
         for line, (profile, part) in enumerate(zip(profiles, parts, strict=True)):
             words = _commonest_other(profile, levels, part * room) if colour == OTHERS_COLOUR else name
-            if 0 < len(words) <= _letters(words, part * room):
+            if 0 < len(words) <= letters(words, part * room):
                 axes.text(starts[line] + part / 2, line, words, ha="center", va="center", size=SMALL - 0.5)
         starts = starts + parts
     axes.set(xticks=[], xlim=(0, 1))
@@ -201,6 +201,6 @@ def _shares(axes: "Axes", profiles: list[Profile], shares: Floats, room: float) 
 def _commonest_other(profile: Profile, coloured: list[str], room: float) -> str:
     """A level with no colour of its own is named where it holds a quarter of a cluster."""
     for level, share in profile.levels.items():
-        if level not in coloured and share >= 0.25 and (length := _letters(level, room) - 5) > 2:
+        if level not in coloured and share >= 0.25 and (length := letters(level, room) - 5) > 2:
             return f"{share:.0%} {marks.text(level, length)}"
     return ""

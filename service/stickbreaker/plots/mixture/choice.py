@@ -2,10 +2,17 @@
 
 import numpy as np
 
+from stickbreaker.core.arrays import Ints
 from stickbreaker.core.mixture.columns.table import Table
-from stickbreaker.core.mixture.segments import FittedColumn
+from stickbreaker.core.mixture.segments import FittedColumn, describe
 from stickbreaker.core.ranks import mid_ranks
 from stickbreaker.plots import marks
+
+
+def by_relevance(table: Table, clusters: Ints) -> list[FittedColumn]:
+    """Each column, with how much it tells these clusters apart."""
+    _, labels, sizes = np.unique(clusters, return_inverse=True, return_counts=True)
+    return describe(table, labels, None, sizes / len(table), diagonal=True).columns
 
 
 def telling_columns(table: Table, columns: list[FittedColumn], among: list[int], count: int) -> list[int]:

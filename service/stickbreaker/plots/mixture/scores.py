@@ -4,18 +4,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from stickbreaker.core.arrays import Floats, Ints, Matrix
+from stickbreaker.core.arrays import Floats, Matrix
 from stickbreaker.core.mixture.columns.table import Table
 from stickbreaker.core.mixture.model.fitted import Model
 from stickbreaker.core.mixture.queries.scoring import Scores
 from stickbreaker.core.mixture.queries.simulation import simulate_rows
-from stickbreaker.core.mixture.segments import FittedColumn, describe
 from stickbreaker.core.mixture.segments.wording import level_text
 from stickbreaker.core.streams import stream
 from stickbreaker.plots import marks
 from stickbreaker.plots.canvas import GREY, INK, Canvas
 from stickbreaker.plots.mixture import points
-from stickbreaker.plots.mixture.choice import telling_columns
+from stickbreaker.plots.mixture.choice import by_relevance, telling_columns
 from stickbreaker.plots.mixture.density import density, is_one_number
 from stickbreaker.plots.mixture.scales import Scale
 
@@ -31,7 +30,7 @@ def scored(table: Table, model: Model, scores: Scores, level: float, canvas: Can
     simulated, clusters = simulate_rows(model, SIMULATED_ROWS)
     if (is_known := clusters >= 0).any():  # a new cluster's rows may lie anywhere
         simulated, clusters = Table(simulated.headings, simulated.cells[is_known]), clusters[is_known]
-    columns = _columns(simulated, clusters)
+    columns = by_relevance(simulated, clusters)
     ordered = [column for column, heading in enumerate(table.headings) if heading.type != "category"]
     if is_one_number(table):
         cells = table.cells[:, 0]
@@ -48,11 +47,6 @@ def scored(table: Table, model: Model, scores: Scores, level: float, canvas: Can
     points.note_hidden(axes, places)
     _ring(axes, places[odd[marks.largest(-scores.log_density[odd], MOST_RINGS)]])
     points.legend(axes)
-
-
-def _columns(table: Table, clusters: Ints) -> list[FittedColumn]:
-    _, labels, sizes = np.unique(clusters, return_inverse=True, return_counts=True)
-    return describe(table, labels, None, sizes / len(table), diagonal=True).columns
 
 
 def _among_simulated(
