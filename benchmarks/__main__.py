@@ -6,7 +6,7 @@ from benchmarks.measure import describe_machine
 from tests.servers import serve
 
 USUAL = ["samplers", "answers", "mixture", "files", "doors", "floors", "load"]
-ON_REQUEST = ["calibration", "image", "peers", "segments", "soak"]
+ON_REQUEST = ["calibration", "image", "peers", "queries", "segments", "soak"]
 
 parser = argparse.ArgumentParser(prog="make bench ARGS=...")
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {USUAL} (the default) and {ON_REQUEST}")
@@ -15,7 +15,9 @@ parser.add_argument(
     type=Path,
     help="a folder of labelled CSV files, for `mixture`, `segments` and `calibration`",
 )
-parser.add_argument("--only", default="", help="a part of the names to run, in `floors` or `calibration`")
+parser.add_argument(
+    "--only", default="", help="a part of the names to run, in `floors`, `calibration` or `queries`"
+)
 options = parser.parse_args()
 
 print(describe_machine())

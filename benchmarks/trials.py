@@ -34,6 +34,7 @@ class Trial:
         table = table.sample(min(len(table), segments.MIXED_ROWS), random_state=0)
         table = table.loc[:, table.nunique() > 1]
         table = table.astype(dict.fromkeys(table.select_dtypes("number"), float))
+        table = table.replace(r"^\s+|\s+$", "", regex=True)  # as a fit does: ISLR/Credit has " Male"
         cut = 2 * len(table) // 3
         return cls(table[:cut].reset_index(drop=True), table[cut:].reset_index(drop=True))
 

@@ -10,10 +10,10 @@ import pandas as pd
 SIMULATED_ROWS, IMPUTED_ROWS = 1_000_000, 100_000
 
 
-def clocked(function, *arguments, **keywords):
+def clocked(function, *arguments):
     """The function's result, and its CPU and wall seconds."""
     cpu, wall = time.process_time(), time.perf_counter()
-    result = function(*arguments, **keywords)
+    result = function(*arguments)
     return result, [time.process_time() - cpu, time.perf_counter() - wall]
 
 
