@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self, TypeVar
 
@@ -22,7 +23,7 @@ from stickbreaker.schemas.results import DataWarning
 try:
     from sklearn.base import BaseEstimator, DensityMixin
     from sklearn.exceptions import ConvergenceWarning
-    from sklearn.utils import check_random_state
+    from sklearn.utils import check_random_state, check_scalar
     from sklearn.utils._param_validation import Interval, StrOptions
     from sklearn.utils.validation import check_is_fitted, validate_data
 except ImportError as error:
@@ -126,7 +127,7 @@ class DirichletProcessMixture(DensityMixin, BaseEstimator):  # type: ignore[misc
         fit = self._fit_within_bound(rows, self._fields(rows, names))
         self.model_, self.clusters_, self.n_components_ = fit.model, fit.clusters, len(fit.clusters)
         self.converged_, self.n_iter_ = fit.diagnostics.converged, fit.diagnostics.sweeps
-        self._frame_library = type(rows).__module__.partition(".")[0]
+        self._library = type(rows).__module__.partition(".")[0]
         self._set_moments(np.array([column.type in ("number", "integer") for column in fit.columns]))
         _pass_on(fit.warnings)
         return self
@@ -163,6 +164,21 @@ class DirichletProcessMixture(DensityMixin, BaseEstimator):  # type: ignore[misc
     def score(self, X: Any, y: Any = None) -> float:
         """The mean log density of the rows. `y` is ignored."""
         return float(self.score_samples(X).mean())
+
+    def sample(self, n_samples: int = 1) -> tuple[Any, Ints]:
+        """New rows from the posterior predictive, and the cluster of each, which is -1 for a new one.
+
+        Rows of numbers are an array. With categories or dates, they are the kind of frame that was fitted.
+        """
+        check_is_fitted(self)
+        check_scalar(n_samples, "n_samples", Integral, min_val=1)
+        drawn = sb.mixture_sample(model=self.model_, n=n_samples, seed=self._seed())
+        rows, labels = drawn.rows, np.array(drawn.labels, np.int64)
+        if self._library == "numpy" or not np.isnan(self.means_).any():
+            return np.column_stack([np.asarray(column, np.float64) for column in rows.columns]), labels
+        if self._library == "polars":
+            return import_module("polars").from_arrow(rows), labels
+        return rows.to_pandas() if self._library == "pandas" else rows, labels
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")

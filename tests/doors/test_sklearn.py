@@ -75,7 +75,7 @@ def test_it_gives_the_librarys_numbers(fitted):
 def test_it_takes_every_argument_of_the_variational_mixture(fitted):
     theirs = BayesianGaussianMixture(n_components=10, max_iter=1, n_init=5, tol=1, warm_start=True, verbose=2)
     assert mixture(**theirs.get_params() | {"random_state": 1}).fit(POINTS).model_ == fitted.model_
-    for name in ("fit", "fit_predict", "predict", "predict_proba", "score", "score_samples"):
+    for name in ("fit", "fit_predict", "predict", "predict_proba", "sample", "score", "score_samples"):
         ours = inspect.signature(getattr(fitted, name))
         assert list(ours.parameters) == list(inspect.signature(getattr(theirs, name)).parameters)
 
@@ -250,6 +250,30 @@ def test_no_column_is_left_out():
     frame = pd.DataFrame({0: np.arange(300), 1: POINTS[:, 0]})
     assert np.isfinite(mixture().fit(frame).means_).all(axis=0).tolist() == [True, True]
     assert np.isnan(mixture().fit(FRAME[["plan"]]).precisions_).all()
+
+
+def test_samples_come_with_their_clusters(fitted):
+    rows, labels = fitted.sample(4000)
+    assert (rows.shape, rows.dtype) == ((4000, 2), np.float64)
+    assert np.mean(fitted.predict(rows) == labels) > 0.98
+    assert_allclose([np.mean(labels == each) for each in range(3)], fitted.weights_, atol=0.03)
+    assert_allclose([rows[labels == each].mean(axis=0) for each in range(3)], fitted.means_, atol=0.2)
+    assert_array_equal(fitted.sample()[0], rows[:1])
+    with pytest.raises(ValueError, match="n_samples"):
+        fitted.sample(0)
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame, pl.from_pandas, pa.table])
+def test_samples_with_categories_are_the_kind_of_frame_that_was_fitted(convert):
+    estimator = mixture().fit(frame := convert(FRAME))
+    rows, labels = estimator.sample(500)
+    assert type(rows) is type(frame)
+    assert np.mean(estimator.predict(rows) == labels) > 0.97
+
+
+def test_codes_in_an_array_are_sampled_as_an_array():
+    estimator = mixture(types={"x3": "category"}).fit(np.column_stack([POINTS, 10 * GROUPS]))
+    assert set(estimator.sample(500)[0][:, 2]) == {0, 10, 20}
 
 
 def test_it_pickles_and_clones(mixed):
