@@ -16,6 +16,8 @@ from stickbreaker.costs.cost import Cost
 from stickbreaker.formats import arrow, json_out
 from stickbreaker.formats.replies import ARROW, JSON, NDJSON, PNG
 from stickbreaker.schemas.segments import Cluster
+from tests.customers import customers
+from tests.customers import model as customers_model
 from tests.servers import serve_here
 
 NORMAL = {"type": "normal"}
@@ -68,6 +70,20 @@ def test_scoring_and_pictures_are_counted_too(api, api_with):
         "max_request_seconds"
         in api.problem(hurried.post("/predict/novelty", json=body, headers={"accept": PNG}))[1]
     )
+
+
+@pytest.mark.usefixtures("blind")
+def test_questions_to_a_model_are_counted_too(api_with):
+    hurried, rows = api_with(max_request_seconds=0.01), [row | {"spend": None} for row in customers()] * 10
+    for path, body in (
+        ("/mixture/sample", {"n": 10**9}),
+        ("/mixture/impute", {"rows": rows, "imputations": 50}),
+        ("/mixture/predict", {"rows": rows, "explain": True}),
+    ):
+        assert (
+            "`max_request_seconds`, which is 0.01"
+            in hurried.post(path, json=body | {"model": customers_model()}).text
+        )
 
 
 def test_a_pictures_own_work_is_in_its_estimate(api_with):

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.api.test_openapi import POSTS, examples_of
+from tests.customers import customers, model
 from tests.system.conftest import ROOT, run
 
 SPECIFICATION = ROOT / "openapi/openapi.json"
@@ -19,6 +20,9 @@ MORE = {
     "/sample/stick": [{"alpha": 1, "base": STRINGS}, {"alpha": 1, "base": VECTORS}],
     "/posterior": [{"alpha": 1, "base": STRINGS, "observations": ["c"], "groups": [["a", "c"]], "draws": 1}],
     "/mixture/fit": [{"data": [[1.5, 2], [None, 3], [2.5, 1], [9, 9]]}],
+    "/mixture/predict": [{"model": model(), "rows": customers()[:8], "explain": True}],
+    "/mixture/sample": [{"model": model(), "n": 2, "given": {"plan": "pro", "active": True}}],
+    "/mixture/impute": [{"model": model(), "rows": [{"plan": "pro"}], "imputations": 1}],
 }
 BAD = {"n": 5, "alpha": -0.5}
 

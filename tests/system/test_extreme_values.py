@@ -9,6 +9,7 @@ import math
 import resource
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 
 import httpx2 as httpx
 import pyarrow as pa
@@ -16,6 +17,7 @@ import pytest
 
 from tests.api.test_openapi import DOCUMENT, POSTS, examples_of
 from tests.api.test_seeds import FAMILIES
+from tests.customers import model
 from tests.servers import serve
 
 MEMORY_CAP, SECONDS_CAP = 2 * 2**30, 60
@@ -40,6 +42,8 @@ FIT = {"alpha": 1, "discount": 0.1, "chains": 1, "sweeps": 20, "burn_in": 5, "le
 ROWS = [[1.5, 2], [2, 1], [9, 8], [8.5, 9], [7, 9.5], [1, 1.2]]
 PRIOR = {"mean": [0, 0], "mean_precision": 1, "df": 4, "scale": [[1, 0], [0, 1]]}
 FORECAST = {"future": [10], "level": 0.9}
+SCORED = {**examples_of(POSTS["/mixture/predict"])[0], "level": 0.9}
+FILLED = {"level": 0.9, "imputations": 2, "seed": 1}
 REQUESTS = {
     "/sample/stick": [
         {"alpha": 100, "discount": 0, "tolerance": 0.01, "base": NORMAL, **DRAWS},
@@ -104,7 +108,12 @@ REQUESTS = {
         {"data": [1, 2, 9], "seed": 1},
         {"data": [1, 2, 9], "weights": [1, 2, 0.5], "n_clusters": 2, "seed": 1},
     ],
-    "/mixture/predict": [{**examples_of(POSTS["/mixture/predict"])[0], "level": 0.9}],
+    "/mixture/predict": [SCORED, {**SCORED, "explain": True}],
+    "/mixture/sample": [{"model": SCORED["model"], "n": 3, "first_row": 0, "seed": 1}],
+    "/mixture/impute": [
+        {"model": SCORED["model"], "data": [1.2, None, 8], **FILLED},
+        {"data": [*ROWS, [None, 2], [1.5, None]], **FILLED},
+    ],
 }
 FILE = "value,group,times\n{},a,3\n2.5,a,1\n4.5,b,2\n3.5,b,{}\n"
 FORMS = {
@@ -117,7 +126,8 @@ FORMS = {
     },
     "/predict/novelty/csv": {"column": "group", "count_column": "times", **FORECAST},
     "/mixture/fit/csv": {**FIT, "skip_rows": 0},
-    "/mixture/predict/csv": {"columns": ["value"], "level": 0.9},
+    "/mixture/predict/csv": {"columns": ["value"], "level": 0.9, "explain": True},
+    "/mixture/impute/csv": {**FILLED, "missing": "4.5"},
 }
 
 
@@ -242,6 +252,25 @@ def test_no_extreme_value_breaks_a_job(client, api, path):
             for found in pool.map(lambda trial: list(faults_of(client, api, path, *trial)), trials)
             for fault in found
         ]
+    assert not faults, "\n".join([f"{len(faults)} faults", *faults[:60]])
+
+
+def test_no_extreme_cell_breaks_a_question_to_a_model(client, api):
+    """`given` and `rows` are free-form, so the document does not list their numbers."""
+    cells = [*extremes([{"type": "number"}, {"type": "integer"}]), "0001-01-01", "9999-12-31T23:59:59.9999"]
+    trials = []
+    for name, cell in product(("spend", "visits", "joined", "seen", "store_id"), cells):
+        rows = [{name: cell, "plan": "pro"}, {name: None}]
+        trials += [
+            ("/mixture/sample", {"given": rows[0], "n": 2}),
+            ("/mixture/impute", {"rows": rows, "imputations": 1}),
+            ("/mixture/predict", {"rows": rows, "explain": True}),
+        ]
+    faults = [
+        fault
+        for path, body in trials
+        for fault in faults_of(client, api, path, body | {"model": model()}, None)
+    ]
     assert not faults, "\n".join([f"{len(faults)} faults", *faults[:60]])
 
 

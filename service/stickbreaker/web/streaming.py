@@ -30,7 +30,8 @@ class Outlet:
     async def write(self, chunk: bytes, *, is_last: bool = False) -> None:
         self._size += len(chunk)
         if self._size > self._limits.max_reply_bytes:
-            raise passed("max_reply_bytes", self._limits, "Ask for less, and fetch the rest with first_draw.")
+            advice = "Ask for less, and fetch the rest with first_draw or first_row."
+            raise passed("max_reply_bytes", self._limits, advice)
         if not self.started:
             self.started = True
             if is_last:

@@ -33,8 +33,8 @@ class Conditions:
 
     def pointed_back(self, error: InputError) -> InputError:
         """The core's error about a given cell, with the path of the caller's key."""
-        key = self.keys.get(error.field.removeprefix("given/"))
-        return error if key is None else type(error)(_pointer(key), error.advice)
+        name = error.field.removeprefix("given/").replace("~1", "/").replace("~0", "~")
+        return type(error)(_pointer(self.keys[name]), error.advice) if name in self.keys else error
 
 
 def conditions_of(given: Mapping[str, Any], headings: tuple[Heading, ...], limits: Limits) -> Conditions:
