@@ -5,22 +5,22 @@ value. A common value gets a whole stretch in this way, as long as its share.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from scipy.special import ndtri
 
 from stickbreaker.core import work
 from stickbreaker.core.arrays import Floats, Matrix
-from stickbreaker.core.compiled import kernel
 from stickbreaker.core.mixture.columns.coding import Coding
 from stickbreaker.core.mixture.columns.scales import LARGEST, Scale
 from stickbreaker.core.mixture.model.fitted import Terms
 from stickbreaker.core.mixture.model.margins import Grid, Margin
 from stickbreaker.core.mixture.queries.asking import Asked, with_base_as_wide_as_the_table
-from stickbreaker.core.mixture.queries.conditional import Conditional, hiding_all
+from stickbreaker.core.mixture.queries.conditional import Joint, law_given, nothing_known
 from stickbreaker.core.mixture.queries.imputation import draw_fillings
-from stickbreaker.core.mixture.queries.one_cell import Line, gather, quantile
+from stickbreaker.core.mixture.queries.one_cell import quantiles
 from stickbreaker.core.streams import stream
 from stickbreaker.core.work import Operation
 
@@ -42,16 +42,26 @@ def fit_margins(coding: Coding, terms: Terms, cells: Matrix, weights: Floats) ->
     if len(rows) > MOST_ROWS:
         rows = stream(0).choice(rows, MOST_ROWS, replace=False)
     terms = with_base_as_wide_as_the_table(terms)
-    law, most = hiding_all(Asked(coding, terms).joint), min(MOST_KNOTS, KNOTS_IN_ALL // len(coding.scales))
+    joint = Joint.of(terms, coding.starts)
+    law, most = law_given(joint, nothing_known(joint)), min(MOST_KNOTS, KNOTS_IN_ALL // len(coding.scales))
     completed = _completed(Asked(coding, terms.of_draws(slice(4))), cells[rows])
 
     def margin(place: int) -> Margin:
         scale = coding.scales[place]
         seen = cells[weights > 0, scale.column]
         seen = seen[~np.isnan(seen)]
+        work.count(Operation.ARITHMETIC, 20 * most * len(law.weights))
         grid = _grid(seen)
         limits = _limits(scale, seen, grid, coding.headings[scale.column].type == "date")
-        knots = _knots(law, place, scale, grid, completed[:, scale.column], weights[rows], most, limits)
+        knots = _knots(
+            partial(quantiles, joint, law, place),
+            scale,
+            grid,
+            completed[:, scale.column],
+            weights[rows],
+            most,
+            limits,
+        )
         return Margin(*knots, grid, *limits)
 
     return tuple(work.map(margin, range(len(coding.scales))))
@@ -96,8 +106,7 @@ def _limits(scale: Scale, values: Floats, grid: Grid, is_date: bool) -> tuple[fl
 
 
 def _knots(
-    law: Conditional,
-    place: int,
+    quantiles_at: Callable[[Floats], Floats],
     scale: Scale,
     grid: Grid,
     column: Floats,
@@ -129,8 +138,7 @@ def _knots(
     if len(common) or MODE:
         least = 0.5 / len(column)
         shares = shares.clip(least, 1 - least)
-        work.count(Operation.ARITHMETIC, 100 * len(shares) * len(law.weights))
-        found = _quantiles(law, place, shares, ndtri(shares), Line.room_for(law))
+        found = quantiles_at(shares)
         points = np.maximum.accumulate(found.clip(own - FARTHEST_MOVE, own + FARTHEST_MOVE))
     lower, upper = (
         _towards(heights[end], smooth.values(own[end] + sign * OUTER_KNOTS), limits[end], sign)
@@ -146,13 +154,3 @@ def _towards(start: float, values: Floats, limit: float, sign: int) -> Floats:
     """Values beyond `start`, bent so that they near the limit and never pass it."""
     room, ways = max(sign * (limit - start), 1e-300), np.maximum(sign * (values - start), 0)
     return np.asarray(start + sign * np.maximum.accumulate(ways * (room / np.hypot(room, ways))))
-
-
-@kernel
-def _quantiles(law: Conditional, place: int, shares: Floats, scores: Floats, line: Line) -> Floats:
-    width, found = law.means.shape[2], np.empty(len(shares))
-    count = gather(law, place // width, place % width, line)
-    for knot, share in enumerate(shares):
-        is_again = knot > 0 and share == shares[knot - 1]
-        found[knot] = found[knot - 1] if is_again else quantile(line, count, share, scores[knot])
-    return found

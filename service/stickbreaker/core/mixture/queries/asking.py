@@ -17,7 +17,7 @@ from stickbreaker.core.mixture.sampler.state import Codes
 
 FARTHEST = 1e50  # in standard units: a known cell is taken to lie within this
 NEW_FREEDOM = 5.0  # of the Student t that stands for a new cluster
-MOST_DRAWS = 16  # for a law that is worked out row by row
+MOST_DRAWS = 8  # for a law that is worked out row by row
 
 
 @dataclass(frozen=True)

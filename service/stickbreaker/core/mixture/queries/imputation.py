@@ -8,29 +8,22 @@ from numpy.random import Generator
 from scipy.special import ndtri
 
 from stickbreaker.core import work
-from stickbreaker.core.arrays import Floats, Ints, Matrices, Matrix
+from stickbreaker.core.arrays import FlagRows, Floats, Ints, Matrices, Matrix
 from stickbreaker.core.choice import climb, ladder_of
 from stickbreaker.core.compiled import kernel
 from stickbreaker.core.draws import Lists
 from stickbreaker.core.mixture.columns.table import Table
 from stickbreaker.core.mixture.model.fitted import Model
 from stickbreaker.core.mixture.queries.asking import Asked
-from stickbreaker.core.mixture.queries.conditional import (
-    HIDDEN,
-    Conditional,
-    FlagRows,
-    Joint,
-    Known,
-    condition_on,
-    draw_hidden,
-)
+from stickbreaker.core.mixture.queries.conditional import HIDDEN, Conditional, Joint, Known, condition_on
+from stickbreaker.core.mixture.queries.drawing import Recipes, draw_hidden, write_recipe
 from stickbreaker.core.mixture.queries.one_cell import Line, gather, level_chances, quantile
 from stickbreaker.core.mixture.sampler.state import Codes
 from stickbreaker.core.streams import stream
 from stickbreaker.core.work import Operation
 
-PIECE_EFFORT, PIECE_ROWS = 3e7, 2048
-QUANTILES_EFFORT = 100  # for each term and hidden number
+PIECE_EFFORT, PIECE_CELLS = 3e7, 2**18
+QUANTILES_EFFORT = 15  # for each term and hidden number
 DRAW_EFFORT = 30  # for each cell of a row that is drawn
 
 
@@ -61,7 +54,7 @@ def impute(model: Model, table: Table, level: float, n_fillings: int, seed: int)
     summaries, fillings = np.empty((3, len(rows))), np.empty((n_fillings, len(rows)))
     chances, shares = np.zeros(offsets[-1]), np.array([0.5, (1 - level) / 2, (1 + level) / 2])
     each = _row_effort(asked, len(rows) / max(len(incomplete), 1), n_fillings)
-    piece = min(1 + int(PIECE_EFFORT / each), PIECE_ROWS)
+    piece = piece_of(asked, each, 1 + n_fillings)
 
     def fill(start: int) -> None:
         own = cells[incomplete[start : start + piece]]
@@ -87,10 +80,16 @@ def draw_fillings(rng: Generator, asked: Asked, cells: Matrix) -> Matrix:
     return np.where(np.isnan(cells), _answers(rng, asked, cells, np.zeros(0), 1)[2][0], cells)
 
 
+def piece_of(asked: Asked, row_effort: float, copies: int = 1) -> int:
+    """How many rows to work on at once."""
+    cells = copies * len(asked.coding.headings) + len(asked.joint.shares)
+    return 1 + int(min(PIECE_EFFORT / row_effort, PIECE_CELLS / cells))
+
+
 def _row_effort(asked: Asked, gaps: float, n_fillings: int) -> float:
     joint, n_columns = asked.joint, len(asked.coding.headings)
     gaps *= len(asked.coding.scales) / n_columns
-    n_terms = len(joint.freedoms)
+    n_terms = len(joint.log_factors)
     return (
         joint.effort(gaps)
         + gaps * n_terms * QUANTILES_EFFORT
@@ -106,10 +105,15 @@ def _answers(
     quantiles, chances = np.zeros((len(asked.coding.scales), len(shares), n)), np.zeros((n, joint.starts[-1]))
     points, codes = np.tile(known.points, (n_fillings, 1, 1)), np.tile(known.codes, (n_fillings, 1))
     law = Conditional.room_for(joint)
-    _answer(
-        rng, joint, known, law, Line.room_for(law), shares, ndtri(shares), quantiles, chances, points, codes
-    )
+    room = _Room(law, Line.room_for(law), Recipes.room_for(joint, 1))
+    _answer(rng, joint, known, room, shares, ndtri(shares), quantiles, chances, points, codes)
     return quantiles, chances, asked.cells(points, codes).reshape(n_fillings, *cells.shape)
+
+
+class _Room(NamedTuple):
+    law: Conditional
+    line: Line
+    recipe: Recipes
 
 
 class _Discrete(NamedTuple):
@@ -154,8 +158,7 @@ def _answer(
     rng: Generator,
     joint: Joint,
     known: Known,
-    law: Conditional,
-    line: Line,
+    room: _Room,
     shares: Floats,
     scores: Floats,
     quantiles: Matrices,
@@ -163,19 +166,23 @@ def _answer(
     points: Matrices,
     codes: Codes,
 ) -> None:
-    n, _, width = known.points.shape
+    (n, _, width), (law, line, recipe) = known.points.shape, room
     for row in range(n):
         condition_on(joint, known, row, law)
         for block in range(len(law.n_gaps)):
-            for i in law.gaps[block, : law.n_gaps[block]]:
-                count = gather(law, block, i, line)
+            for gap in range(law.n_gaps[block]):
+                gather(joint, law, block, law.gaps[block, gap], line)
                 for place, share in enumerate(shares):
-                    quantiles[block * width + i, place, row] = quantile(line, count, share, scores[place])
-        for factor, code in enumerate(known.codes[row]):
-            if code <= HIDDEN:
-                level_chances(law, joint.starts[factor], joint.starts[factor + 1], chances[row])
+                    quantiles[block * width + law.gaps[block, gap], place, row] = quantile(
+                        line, share, scores[place]
+                    )
+        for factor in range(known.codes.shape[1]):
+            if known.codes[row, factor] <= HIDDEN:
+                level_chances(joint, known, row, law, factor, chances)
         if len(points):
-            ladder = ladder_of(law.weights)
+            ladder, normals = ladder_of(law.weights), np.empty(width)
             for copy in range(row, len(points), n):
-                term = climb(ladder, rng.random() * ladder.rungs[-1])
-                draw_hidden(rng, law, term, joint.starts, points, codes, copy)
+                write_recipe(
+                    joint, known, row, law, climb(ladder, rng.random() * ladder.rungs[-1]), recipe, 0
+                )
+                draw_hidden(rng, law, recipe, 0, joint.starts, normals, points, codes, copy)

@@ -4,114 +4,194 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
-from stickbreaker.core.arrays import Floats, Ints
-from stickbreaker.core.compiled import inlined, lean
-from stickbreaker.core.mixture.queries.conditional import Conditional
+from stickbreaker.core.arrays import Floats, Ints, Matrix
+from stickbreaker.core.compiled import inlined, kernel, lean
+from stickbreaker.core.mixture.queries.conditional import Conditional, Joint, Known, allowed_share
 
-SLIGHT = 1e-6  # a term of less weight moves no quantile
-TOLERANCE, MOST_STEPS = 1e-3, 200  # Newton's last step squares this error, relative to the tail's chance
+SLIGHT = 1e-5  # a term of less weight is left out of a quantile, or of a level's chance
+TOLERANCE, MOST_STEPS = 1e-2, 200  # Newton's last step squares this error, relative to the tail's chance
+ROOT_TWO_PI = math.sqrt(2 * math.pi)
 
 
 class Line(NamedTuple):
-    """The law of one number. The terms that matter come first."""
+    """The law of one number. The terms that matter come first, and the Student ones first among them."""
 
+    counts: Ints  # of the Student terms, and of all
     weights: Floats
     means: Floats
-    spreads: Floats
+    sharpnesses: Floats  # 1 / spread
     freedoms: Floats
+    spare: Matrix
 
     @classmethod
     def room_for(cls, law: Conditional) -> "Line":
-        return cls(*np.empty((4, len(law.weights))))
+        weights, means, sharpnesses, freedoms = np.empty((4, len(law.weights)))
+        return cls(np.empty(2, np.int64), weights, means, sharpnesses, freedoms, np.empty((2, len(weights))))
+
+
+def quantiles(joint: Joint, law: Conditional, place: int, shares: Floats) -> Floats:
+    """Of the scale that has this place."""
+    found, (block, i) = np.empty(len(shares)), divmod(place, law.gaps.shape[1])
+    _quantiles(joint, law, block, i, Line.room_for(law), shares, ndtri(shares), found)
+    return found
+
+
+@kernel
+def _quantiles(
+    joint: Joint,
+    law: Conditional,
+    block: int,
+    i: int,
+    line: Line,
+    shares: Floats,
+    scores: Floats,
+    found: Floats,
+) -> None:
+    gather(joint, law, block, i, line)
+    for place, share in enumerate(shares):
+        found[place] = quantile(line, share, scores[place])
 
 
 @lean
-def gather(law: Conditional, block: int, i: int, line: Line) -> int:
-    """Write the law of one hidden number, and return how many terms it has."""
-    count, total = 0, 0.0
-    for term, weight in enumerate(law.weights):
-        if weight > SLIGHT:
-            line.weights[count], line.means[count] = weight, law.means[term, block, i]
-            line.spreads[count], line.freedoms[count] = law.spreads[term, block, i], law.freedoms[term, block]
-            count, total = count + 1, total + weight
+def gather(joint: Joint, law: Conditional, block: int, i: int, line: Line) -> None:
+    """Write the law of one hidden number. Student terms that are alike become one."""
+    weights, means, spreads = line.weights, line.means, line.sharpnesses
+    count, start, total = 0, 0, 0.0
+    for draw, stop in enumerate(joint.ends):
+        weights[count], means[count] = law.weights[stop - 1], law.means[block, i, stop - 1]
+        spreads[count], line.freedoms[count] = law.spreads[block, i, stop - 1], law.freedoms[block, draw]
+        if count and means[count] == means[count - 1] and spreads[count] == spreads[count - 1]:
+            weights[count - 1] += weights[count]
+        else:
+            count += weights[count] > SLIGHT
+    line.counts[0] = count
+    for stop in joint.ends:
+        for term in range(start, stop - 1):
+            weights[count], means[count], spreads[count] = (
+                law.weights[term],
+                law.means[block, i, term],
+                law.spreads[block, i, term],
+            )
+            count += law.weights[term] > SLIGHT
+        start = stop
+    line.counts[1] = count
     for term in range(count):
-        line.weights[term] /= total
-    return count
+        total += weights[term]
+    for term in range(count):
+        weights[term], line.sharpnesses[term] = weights[term] / total, 1 / spreads[term]
+
+
+@lean
+def quantile(line: Line, share: float, score: float) -> float:
+    """By Newton's method within a bracket. It starts from `score`, the normal quantile of this share."""
+    mean, variance, low, high = 0.0, 0.0, -math.inf, math.inf
+    for term in range(line.counts[1]):
+        mean += line.weights[term] * line.means[term]
+    for term in range(line.counts[1]):
+        variance += line.weights[term] * ((line.means[term] - mean) ** 2 + 1 / line.sharpnesses[term] ** 2)
+    reach = math.sqrt(variance)
+    point = mean + score * reach
+    for _ in range(MOST_STEPS):
+        below, density = _chance_and_density(line, point)
+        low, high = (low, point) if below > share else (point, high)
+        step = (share - below) / density
+        error = abs(below - share) / min(share, 1 - share)
+        if abs(step) <= reach and low <= point + step <= high:
+            point += step
+            if error <= TOLERANCE and abs(step) <= reach / 20:
+                break
+        elif error <= TOLERANCE**3:  # in a gap between two groups
+            break
+        elif high - low < math.inf:
+            point = (low + high) / 2
+        else:
+            point, reach = point + math.copysign(reach, step), 2 * reach
+    return point
+
+
+@inlined
+def _chance_and_density(line: Line, point: float) -> tuple[float, float]:
+    """The chance of a lower point, and the density here."""
+    scores, slopes, count = line.spare[0], line.spare[1], line.counts[1]
+    for term in range(count):
+        scores[term], slopes[term] = (
+            (point - line.means[term]) * line.sharpnesses[term],
+            line.sharpnesses[term],
+        )
+    for term in range(line.counts[0]):
+        scores[term], slope = _normal_score(scores[term], line.freedoms[term])
+        slopes[term] *= slope
+    for term in range(count):
+        scores[term], density = _normal_chance_and_density(scores[term])
+        slopes[term] *= density
+    below, density = 0.0, 1e-300
+    for term in range(count):
+        below += line.weights[term] * scores[term]
+        density += line.weights[term] * slopes[term]
+    return below, density
+
+
+@inlined
+def _normal_chance_and_density(z: float) -> tuple[float, float]:
+    """Within 1e-7, by Abramowitz and Stegun's 26.2.17. Unlike exp and erfc, it can be vectorised."""
+    size = abs(z) if abs(z) < 9 else 9.0
+    x, t = -size * size / 256, 1 / (1 + 0.2316419 * size)
+    root = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120 + x * (1 / 720))))))
+    density = root**128 * (1 / ROOT_TWO_PI)
+    tail = (
+        density
+        * t
+        * (0.319381530 + t * (-0.356563782 + t * (1.781477937 + t * (-1.821255978 + t * 1.330274429))))
+    )
+    return 1 - tail if z > 0 else tail, density
 
 
 @inlined
 def _normal_score(score: float, freedom: float) -> tuple[float, float]:
     """The normal score as rare as this one of Student's, and its slope. Hill (1970), to its second term."""
-    if freedom == math.inf or score == 0:
-        return score, 1.0
-    df = max(freedom, 1.0) - 0.5
-    squared, correction = df * math.log1p(score**2 / (df + 0.5)), 1 / (48 * df**2)
-    root = math.sqrt(max(squared, 1e-300))
-    slope = (1 + 3 * correction * (squared + 1)) * df * abs(score) / (df + 0.5 + score**2) / root
+    df, size = max(freedom, 1.0) - 0.5, max(abs(score), 1e-100)
+    squared, correction = df * math.log1p(size**2 / (df + 0.5)), 1 / (48 * df**2)
+    root = math.sqrt(squared)
+    slope = (1 + 3 * correction * (squared + 1)) * df * size / (df + 0.5 + size**2) / root
     return math.copysign(root * (1 + correction * (squared + 3)), score), slope
 
 
 @lean
-def quantile(line: Line, count: int, share: float, score: float) -> float:
-    """By Newton's method within a bracket. It starts from `score`, the normal quantile of this share."""
-    point, reach, low, high = 0.0, 0.0, -math.inf, math.inf
-    for term, weight in enumerate(line.weights[:count]):
-        point += weight * (line.means[term] + score * line.spreads[term])
-        reach += weight * line.spreads[term]
-    for _ in range(MOST_STEPS):
-        excess, density = -share, 1e-300
-        for term, weight in enumerate(line.weights[:count]):
-            z, slope = _normal_score((point - line.means[term]) / line.spreads[term], line.freedoms[term])
-            if abs(z) > 7:
-                excess += weight * (z > 0)
-            else:
-                excess += weight * math.erfc(-z / math.sqrt(2)) / 2
-                density += weight * slope / line.spreads[term] * math.exp(-z * z / 2) / math.sqrt(2 * math.pi)
-        low, high = (low, point) if excess > 0 else (point, high)
-        step = -excess / density
-        is_close = abs(excess) <= TOLERANCE * min(share, 1 - share)
-        if abs(step) <= reach and low <= point + step <= high:
-            point += step
-        elif not is_close:
-            point = (low + high) / 2 if high - low < math.inf else point + math.copysign(reach, step)
-            reach *= 2
-        if is_close:
-            break
-    return point
-
-
-@lean
-def tail_probability(law: Conditional, ends: Ints, block: int, i: int, point: float, width: float) -> float:
-    """The chance of a value where its own term is lower than the highest term is at this interval.
+def tail_probability(joint: Joint, law: Conditional, block: int, i: int, point: float, width: float) -> float:
+    """The chance of a value at which its own term is lower than the highest term is at this interval.
 
     So a value in the gap between two groups is odd too. For one term this is the two-sided tail, and where
     terms overlap it errs upwards. It is taken within each posterior draw, and averaged.
     """
-    total, start = 0.0, 0
-    for stop in ends:
+    total, start, log_peaks = 0.0, 0, law.spare[0]
+    for draw, stop in enumerate(joint.ends):
         height = -math.inf
         for term in range(start, stop):
             if law.weights[term] > 0:
-                spread = law.spreads[term, block, i]
-                distance = max(abs(point - law.means[term, block, i]) - width / 2, 0.0)
-                z, _ = _normal_score(distance / spread, law.freedoms[term, block])
-                height = max(height, math.log(law.weights[term] / spread) - z * z / 2)
+                spread = law.spreads[block, i, term]
+                z = max(abs(point - law.means[block, i, term]) - width / 2, 0.0) / spread
+                z = _normal_score(z, law.freedoms[block, draw])[0] if term == stop - 1 else z
+                log_peaks[term] = math.log(law.weights[term] / spread)
+                height = max(height, log_peaks[term] - z * z / 2)
         for term in range(start, stop):
             if law.weights[term] > 0:
-                fall = math.log(law.weights[term] / law.spreads[term, block, i]) - height
-                total += law.weights[term] * math.erfc(math.sqrt(max(fall, 0.0)))
+                total += law.weights[term] * math.erfc(math.sqrt(max(log_peaks[term] - height, 0.0)))
         start = stop
     return min(total, 1.0)
 
 
 @lean
-def level_chances(law: Conditional, start: int, stop: int, chances: Floats) -> None:
-    """Write the chances of one factor's levels, which have these numbers."""
-    for level in range(start, stop):
-        chances[level] = 0.0
+def level_chances(
+    joint: Joint, known: Known, row: int, law: Conditional, factor: int, chances: Matrix
+) -> None:
+    """Write the chances of a hidden factor's levels, in a row of zeros."""
+    levels, total = range(joint.starts[factor], joint.starts[factor + 1]), 0.0
     for term, weight in enumerate(law.weights):
-        before = 0.0
-        for level in range(start, stop if weight > 0 else start):
-            chances[level] += weight * (law.cumulative[term, level] - before)
-            before = law.cumulative[term, level]
+        if weight > SLIGHT:
+            part, total = weight / allowed_share(joint, known, row, factor, term), total + weight
+            for level in levels:
+                chances[row, level] += part * joint.shares[level, term]
+    for level in levels:
+        chances[row, level] *= known.allowed[min(row, len(known.allowed) - 1), level] / total

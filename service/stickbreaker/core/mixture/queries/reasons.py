@@ -16,12 +16,11 @@ from stickbreaker.core.mixture.columns.table import Table
 from stickbreaker.core.mixture.model.fitted import Model
 from stickbreaker.core.mixture.queries.asking import Asked
 from stickbreaker.core.mixture.queries.conditional import HIDDEN, Conditional, Joint, Known, condition_on
-from stickbreaker.core.mixture.queries.imputation import PIECE_EFFORT, PIECE_ROWS
+from stickbreaker.core.mixture.queries.imputation import piece_of
 from stickbreaker.core.mixture.queries.one_cell import Line, gather, level_chances, quantile, tail_probability
 from stickbreaker.core.work import Operation
 
 MOST_REASONS = 3
-N_DRAWS = 8  # fewer than for imputing, since a row's law is worked out once for each cell
 IMPOSSIBLE = math.exp(LOG_IMPOSSIBLE)
 
 
@@ -34,14 +33,14 @@ class Reasons(NamedTuple):
 
 
 def effort(model: Model, table: Table) -> float:
-    return len(table) * _row_effort(Asked.of(model, N_DRAWS), table.cells)
+    return len(table) * _row_effort(Asked.of(model), table.cells)
 
 
 def reasons(model: Model, table: Table) -> Reasons:
-    asked, cells = Asked.of(model, N_DRAWS), model.coding.cells_of(table)
+    asked, cells = Asked.of(model), model.coding.cells_of(table)
     shape, each = (len(cells), MOST_REASONS), _row_effort(asked, cells)
     found = Reasons(np.full(shape, -1), np.full(shape, np.nan), np.full(shape, np.nan))
-    piece = min(1 + int(PIECE_EFFORT / each), PIECE_ROWS)
+    piece = piece_of(asked, each)
 
     def explain(start: int) -> None:
         own = cells[start : start + piece]
@@ -60,7 +59,7 @@ def reasons(model: Model, table: Table) -> Reasons:
 def _row_effort(asked: Asked, cells: Matrix) -> float:
     coding, joint = asked.coding, asked.joint
     gaps = np.count_nonzero(np.isnan(cells)) / max(cells.size, 1) * len(coding.scales)
-    numbers = len(coding.scales) * (joint.effort(gaps + 1) + 60 * len(joint.freedoms))
+    numbers = len(coding.scales) * (joint.effort(gaps + 1) + 15 * len(joint.log_factors))
     return 1 + numbers + len(coding.factors) * joint.effort(gaps)
 
 
@@ -122,13 +121,12 @@ def _hide_each(
                 points[row, block, i] = math.nan
                 condition_on(joint, known, row, law)
                 points[row, block, i] = point
-                tails[row, block, i] = tail_probability(
-                    law, joint.ends, block, i, point, widths[row, block, i]
-                )
-                medians[row, block, i] = quantile(line, gather(law, block, i, line), 0.5, 0.0)
+                tails[row, block, i] = tail_probability(joint, law, block, i, point, widths[row, block, i])
+                gather(joint, law, block, i, line)
+                medians[row, block, i] = quantile(line, 0.5, 0.0)
         for factor, code in enumerate(codes[row]):
             if code > HIDDEN:
                 codes[row, factor] = HIDDEN
                 condition_on(joint, known, row, law)
                 codes[row, factor] = code
-                level_chances(law, joint.starts[factor], joint.starts[factor + 1], chances[row])
+                level_chances(joint, known, row, law, factor, chances)

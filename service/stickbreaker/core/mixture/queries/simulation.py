@@ -4,22 +4,16 @@ import numpy as np
 from numpy.random import Generator
 
 from stickbreaker.core import work
-from stickbreaker.core.arrays import Ints, Matrices, Matrix
+from stickbreaker.core.arrays import Ints, Matrix
 from stickbreaker.core.choice import choose, ladder_of
-from stickbreaker.core.compiled import kernel
 from stickbreaker.core.draws import Block, DrawSize
 from stickbreaker.core.mixture.columns.coding import Coded, Coding
 from stickbreaker.core.mixture.columns.table import Table
 from stickbreaker.core.mixture.model.fitted import NEW, SHARED, Model, Terms
 from stickbreaker.core.mixture.queries.asking import Asked
-from stickbreaker.core.mixture.queries.conditional import (
-    Conditional,
-    Joint,
-    condition_on,
-    draw_hidden,
-    hiding_all,
-)
+from stickbreaker.core.mixture.queries.conditional import law_given, nothing_known
 from stickbreaker.core.mixture.queries.densities import divide, evaluate, row_effort
+from stickbreaker.core.mixture.queries.drawing import Recipes, draw_rows
 from stickbreaker.core.mixture.queries.possible import check_possible
 from stickbreaker.core.mixture.sampler.state import Codes
 from stickbreaker.core.streams import stream
@@ -35,8 +29,9 @@ class Simulator:
         self.model, self.asked = model, Asked.of(model, n_draws=None)
         self.given = np.full((1, model.n_columns), np.nan) if given is None else model.coding.cells_of(given)
         check_possible(model, self.given[0])
-        self.known, self.law = self.asked.known(self.given), Conditional.room_for(self.asked.joint)
-        condition_on(self.asked.joint, self.known, 0, self.law)
+        self.known = self.asked.known(self.given)
+        self.law = law_given(self.asked.joint, self.known)
+        self.recipes = Recipes.of(self.asked.joint, self.known, self.law)
         self.ladder, self.few_draws = (
             ladder_of(self.law.weights),
             model.terms.of_draws(slice(LABELLING_DRAWS)),
@@ -49,18 +44,17 @@ class Simulator:
     @property
     def effort(self) -> float:
         """For one row."""
-        _, blocks, width = self.law.means.shape
+        blocks, width, _ = self.law.means.shape
         shared = self.law.weights[self.model.terms.clusters == SHARED].sum()
         labelling = shared * row_effort(self.few_draws, len(self.model.coding.factors))
-        return float(20 + blocks * width * (20 + width / 4) + self.law.cumulative.shape[1] + labelling)
+        return float(20 + blocks * width * (20 + width / 4) + len(self.asked.joint.shares) + labelling)
 
     def sample(self, rng: Generator, n_draws: int) -> Block:
         work.check()
         picking, drawing = rng.spawn(2)
         picks = choose(picking, self.ladder, n_draws)
         points, codes = self.known.points.repeat(n_draws, axis=0), self.known.codes.repeat(n_draws, axis=0)
-        own = self.law._replace(vectors=np.empty(self.law.vectors.shape))  # blocks are drawn side by side
-        _draw_rows(drawing, own, picks, self.model.coding.starts, points, codes)
+        draw_rows(drawing, self.law, self.recipes, picks, self.model.coding.starts, points, codes)
         cells, fixed = self.asked.cells(points, codes), np.flatnonzero(~np.isnan(self.given[0]))
         cells[:, fixed] = self.given[0, fixed]
         labels: Values = self._labels(picks, points.reshape(n_draws, -1), codes)
@@ -95,13 +89,7 @@ def simulate_cells(coding: Coding, terms: Terms, n: int) -> Matrix:
     cumulative = np.cumsum(terms.weights)
     picks = np.searchsorted(cumulative, (np.arange(n) + 0.5) / n * cumulative[-1])
     points, codes = np.empty((n, *terms.means.shape[1:])), np.zeros((n, len(coding.factors)), np.int16)
-    _draw_rows(stream(0), hiding_all(Joint.of(terms, coding.starts)), picks, coding.starts, points, codes)
-    return np.ascontiguousarray(Asked(coding, terms).cells(points, codes))
-
-
-@kernel
-def _draw_rows(
-    rng: Generator, law: Conditional, picks: Ints, starts: Ints, points: Matrices, codes: Codes
-) -> None:
-    for row, term in enumerate(picks):
-        draw_hidden(rng, law, term, starts, points, codes, row)
+    asked = Asked(coding, terms)
+    law = law_given(asked.joint, known := nothing_known(asked.joint))
+    draw_rows(stream(0), law, Recipes.of(asked.joint, known, law), picks, coding.starts, points, codes)
+    return np.ascontiguousarray(asked.cells(points, codes))
