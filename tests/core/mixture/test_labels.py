@@ -169,6 +169,16 @@ def test_a_broad_group_close_to_a_tight_one_needs_its_volume_tempered(seed, monk
     assert sizes(fit(data, seed, **QUICK)) == [250]
 
 
+@pytest.mark.parametrize(("columns", "ratio"), [(6, 20), (16, 9)])
+def test_a_group_too_diffuse_for_one_component_is_one_cluster(columns, ratio, monkeypatch):
+    truth = np.repeat([0, 1], [120, 50])
+    data = np.random.default_rng(2).normal(size=(170, columns)) * np.array([1, ratio])[truth, None]
+    data += 2 * ratio * truth[:, None] / np.sqrt(columns)
+    assert adjusted_rand_score(truth, fit(data, sweeps=20, burn_in=20).labels) > 0.95
+    monkeypatch.setattr(dips, "LONE_SHARE", 2)
+    assert len(fit(data, sweeps=20, burn_in=20).clusters) != 2
+
+
 @pytest.mark.parametrize("count", [1, 2, 3, 4, 7])
 def test_any_number_of_clusters_can_be_asked_for_and_the_density_stays(count):
     data, truth = blobs([120, 80, 60], columns=1)

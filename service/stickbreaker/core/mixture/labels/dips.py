@@ -46,6 +46,10 @@ CHECKED_ROWS = 4000
 NEIGHBOURS, PATH_POINTS = 5, 9
 DEEPEST = 30.0  # in log density: dips are squeezed under this, since all such are equally sure
 FEW_ROWS, FEW_SHARE = 10, 0.03  # a mode of so few rows, and so small a share, keeps half its prominence
+LONE_ROWS, LONE_SHARE = (
+    2,
+    0.1,
+)  # components so small, with this share in all, are one diffuse group
 CLEAR_DIP, WITHIN = 0.3, 4.0  # a background has modes this distinct within this squared distance
 
 
@@ -125,6 +129,8 @@ def _dips(landscape: _Landscape, draw: int, cells: Cells, seats: NDArray[np.uint
     pairs = np.column_stack(np.triu_indices(count, 1))
     pairs = pairs[np.argsort(-saddles[*pairs.T], kind="stable")]
     depths = _prominences(pairs[:, 0].copy(), pairs[:, 1].copy(), saddles, peaks, sizes, blocks * width)
+    if sizes[is_lone := sizes <= LONE_ROWS].sum() > max(LONE_SHARE * len(seats), FEW_ROWS):
+        depths[np.ix_(is_lone, is_lone)] = 0
     depths += 1e-3 * apart / (1 + apart)  # so that more clusters than modes can be asked for
     sits_on = (inside + 2 * divergences.T < WITHIN) & (
         landscape.log_peaks[own] > landscape.log_peaks[own, None]
