@@ -7,51 +7,22 @@ from scipy.special import logsumexp
 
 from stickbreaker.core.mixture.columns.fixed_base import FixedBase
 from stickbreaker.core.mixture.columns.table import Heading, Table
-from stickbreaker.core.mixture.queries.reasons import reasons
 from stickbreaker.core.mixture.queries.scoring import score
 from stickbreaker.core.mixture.queries.simulation import simulate_cells
 from tests.core.mixture.examples import blobs, fit, tilted
+from tests.core.mixture.models import (
+    PLANS,
+    QUICK,
+    densities,
+    grid,
+    half_line,
+    laws,
+    learned,
+    line,
+    scores,
+    units,
+)
 from tests.laws import assert_distributed
-
-QUICK = {"chains": 2, "sweeps": 16, "burn_in": 30}
-PLANS = Heading("plan", "category", ("free", "pro", "team"))
-
-
-def scores(model, rows, level=0.95):
-    return score(model, Table(model.headings, np.asarray(rows, float).reshape(len(rows), -1)), level)
-
-
-def densities(model, rows):
-    return np.exp(scores(model, rows).log_density)
-
-
-def learned(*columns, **options):
-    """A model of columns that each come with a type or a heading."""
-    headings = [Heading("x", kind) if isinstance(kind, str) else kind for kind, _ in columns]
-    cells = np.column_stack([values for _, values in columns]).astype(float)
-    return fit(Table(tuple(headings), cells), **QUICK | options).model
-
-
-def units(model):
-    """The centres and spreads of a model whose columns are only standardised."""
-    assert not any(scale.warp.knee or scale.step or scale.spikes for scale in model.coding.scales)
-    return np.transpose([(scale.centre, scale.spread) for scale in model.coding.scales])
-
-
-def line(centre, spread, n=4001, reach=10):
-    """Nodes and weights for an integral over all numbers."""
-    nodes = np.linspace(-reach, reach, n)
-    return centre + spread * np.sinh(nodes), spread * np.cosh(nodes) * (nodes[1] - nodes[0])
-
-
-def half_line(n=2000):
-    """For an integral over positive numbers."""
-    nodes = np.linspace(-14, 14, n)
-    return np.exp(nodes), np.exp(nodes) * (nodes[1] - nodes[0])
-
-
-def grid(*axes):
-    return np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, len(axes))
 
 
 @pytest.fixture(scope="module", params=["full", "diagonal"])
@@ -60,22 +31,6 @@ def model(request):
     base = FixedBase(np.array([1.0, 20.0]), 0.3, 6, np.array([[4.0, 30.0], [30.0, 500.0]]))
     data = blobs([15, 10], gap=6)[0] * [1, 10]
     return fit(data, alpha=4, base=base, covariance_type=request.param, sweeps=8).model
-
-
-def laws(model):
-    """Each term of the model as SciPy distributions, one for each block."""
-    terms, draw = model.terms, 0
-    for cluster, means, whiteners in zip(terms.clusters, terms.means, terms.whiteners, strict=True):
-        shapes = np.linalg.inv(whiteners.swapaxes(1, 2) @ whiteners)
-        if cluster != -1:
-            yield list(map(stats.multivariate_normal, means, shapes))
-        else:
-            freedom = terms.dfs[draw] - means.shape[1] + 1
-            shapes *= (1 + 1 / terms.mean_precisions[draw]) / freedom
-            yield [
-                stats.multivariate_t(mean, shape, freedom) for mean, shape in zip(means, shapes, strict=True)
-            ]
-            draw += 1
 
 
 def test_densities_bands_and_probabilities_match_scipy(model):
@@ -420,31 +375,3 @@ def test_every_point_of_a_values_interval_gives_that_value_back(name):
         found = scale.values(middles + place * widths)
         assert found == pytest.approx(values, rel=1e-9, abs=1e-9)
         assert scale.intervals(found).middles == pytest.approx(middles, abs=1e-6)
-
-
-def test_a_reason_names_the_odd_column_and_what_was_expected_there():
-    rng = np.random.default_rng(14)
-    group, height = np.arange(600) % 2, rng.normal(170, 10, 600)
-    model = learned(
-        ("number", height),
-        ("number", 2 * height + rng.normal(0, 2, 600)),
-        ("number", height + rng.normal(0, 1, 600)),
-        ("number", 30 * group + rng.normal(size=600)),
-        (PLANS, group),
-        ("number", np.full(600, 7)),
-        (Heading("country", "category", ("NO", "SE")), np.ones(600)),
-    )
-    cases = [  # a row, its odd column, and the value expected
-        ([180, 340, 180, 0, 0, 7, 1], 1, 360),
-        ([160, 360, 180, 30, 1, 7, 1], 0, 180),
-        ([np.nan, 330, 180, 0, np.nan, 7, 1], None, None),
-        ([170, 340, 170, 36, 1, 7, 1], 3, 30),
-        ([170, 340, 170, 30, 0, 7, 1], 4, 1),
-        ([170, np.nan, 170, 0, np.inf, 7, 1], 4, 0),
-        ([170, 340, 170, 0, 0, 8, 1], 5, 7),
-        ([170, 340, 170, 0, 0, 7, 0], 6, 1),
-    ]
-    found = reasons(model, Table(model.headings, np.array([row for row, _, _ in cases], float)))
-    for (_, column, expected), *own in zip(cases, found.columns[:, 0], found.expected[:, 0], strict=True):
-        either = [(1, 360), (2, 165)] if column is None else [(column, expected)]
-        assert any(own == [each, pytest.approx(value, rel=0.01)] for each, value in either), own

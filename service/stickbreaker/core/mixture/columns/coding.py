@@ -101,7 +101,10 @@ class Coding:
             work.check()
             cells[:, scale.column] = read(place, points[:, place])
         for place, (factor, start) in enumerate(zip(self.factors, self.starts[:-1], strict=True)):
-            cells[:, factor.columns] = factor.cells(codes[:, place] - start)
+            for column, values in zip(
+                factor.columns, factor.cells(np.arange(factor.n_levels)).T, strict=True
+            ):
+                values.take(codes[:, place] - start, out=cells[:, column], mode="clip")
         for column, value in self.constants:
             cells[:, column] = value
         return cells

@@ -1,156 +1,142 @@
-"""Fitting each column's margin, so that the model's rows have the values that the table's have, as often.
+"""Fitting each column's margin, so that the model's rows have the table's heaps as often as it has.
 
-A value is carried to the point below which the model has the share of rows that the table has below that
-value. A common value gets a whole stretch in this way, as long as its share.
+A heap is a spike, a value of a column with few, or any other whose count the Gaussians cannot explain. Its
+ends are moved to the points below which the model has the share of rows that the table has. The line goes
+back to the column's own scale within a unit or so: to follow chance counts would spoil close relations.
 """
 
 import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import kl_div
 
 from stickbreaker.core import work
-from stickbreaker.core.arrays import Floats, Matrix
+from stickbreaker.core.arrays import Flags, Floats, Matrix
 from stickbreaker.core.mixture.columns.coding import Coding
-from stickbreaker.core.mixture.columns.scales import LARGEST, Scale
+from stickbreaker.core.mixture.columns.grids import Grid, find_grid, find_limits
+from stickbreaker.core.mixture.columns.scales import Scale
 from stickbreaker.core.mixture.model.fitted import Terms
-from stickbreaker.core.mixture.model.margins import Grid, Margin
+from stickbreaker.core.mixture.model.margins import Margin
 from stickbreaker.core.mixture.queries.asking import Asked, with_base_as_wide_as_the_table
 from stickbreaker.core.mixture.queries.conditional import Joint, law_given, nothing_known
-from stickbreaker.core.mixture.queries.imputation import draw_fillings
+from stickbreaker.core.mixture.queries.imputation import filled_once
 from stickbreaker.core.mixture.queries.one_cell import quantiles
 from stickbreaker.core.streams import stream
 from stickbreaker.core.work import Operation
 
-MOST_ROWS = 20_000  # that stand for a long table
-COMMON_ROWS = 3  # a value seen so often is given its own share
-MOST_KNOTS, KNOTS_IN_ALL = 128, 2**13  # of common values, and half as many others: in a column, in a model
-FARTHEST_MOVE = 0.5  # of a knot, in standard units: a share that differs by chance must not cross a gap
+MOST_ROWS = 50_000  # that stand for a long table
+COMMON_ROWS = 3  # the model holds no value that fewer rows have
+MOST_COMMON, COMMON_IN_ALL = 128, 2**13  # values: in a column, and in a model
+WIDE_STEP = 0.25  # in standard units
+SURE_DEVIANCE, LIKELY_DEVIANCE = (
+    14.0,
+    4.0,
+)  # of a count: one shows that a column has heaps, and one finds them
+FARTHEST_MOVE, NEAR = 1.0, 0.25  # in standard units: a share that differs by chance must not cross a gap
 OUTER_KNOTS = np.array([0.125, 0.25, 0.5, 0.75, 1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 12, 16, 24, 32])
-MOST_DECIMALS, MOST_DIGITS = 12, 1e14
-ROUND_CEILINGS = (1.0, 100.0)  # of shares and per cents
-MODE = 0
+
+
+class _Knots(NamedTuple):
+    """First both ends of each common value, then any others."""
+
+    values: Floats
+    points: Floats  # on the column's own scale
+    shares: Floats  # of the table's rows, below
+    counts: Floats  # of the common values
 
 
 def fit_margins(coding: Coding, terms: Terms, cells: Matrix, weights: Floats) -> tuple[Margin, ...]:
     """Missing cells are drawn first: the seen ones are no fair sample where those are missing at random."""
     if not coding.scales:
         return ()
-    rows = np.flatnonzero(weights > 0)
-    if len(rows) > MOST_ROWS:
-        rows = stream(0).choice(rows, MOST_ROWS, replace=False)
+    counted = np.flatnonzero(weights > 0)
+    rows = stream(0).choice(counted, MOST_ROWS, replace=False) if len(counted) > MOST_ROWS else counted
     terms = with_base_as_wide_as_the_table(terms)
-    joint = Joint.of(terms, coding.starts)
-    law, most = law_given(joint, nothing_known(joint)), min(MOST_KNOTS, KNOTS_IN_ALL // len(coding.scales))
-    completed = _completed(Asked(coding, terms.of_draws(slice(4))), cells[rows])
+    joint, most = (
+        Joint.of(terms, coding.starts),
+        max(2, min(MOST_COMMON, COMMON_IN_ALL // len(coding.scales))),
+    )
+    law, outer = law_given(joint, nothing_known(joint)), OUTER_KNOTS[:: 1 if most >= 32 else 4]
+    completed = filled_once(Asked(coding, terms.of_draws(slice(4))), cells[rows])
 
     def margin(place: int) -> Margin:
+        work.count(Operation.ARITHMETIC, 20 * most * len(law.weights) + 50 * len(counted))
         scale = coding.scales[place]
-        seen = cells[weights > 0, scale.column]
-        seen = seen[~np.isnan(seen)]
-        work.count(Operation.ARITHMETIC, 20 * most * len(law.weights))
-        grid = _grid(seen)
-        limits = _limits(scale, seen, grid, coding.headings[scale.column].type == "date")
-        knots = _knots(
-            partial(quantiles, joint, law, place),
-            scale,
-            grid,
-            completed[:, scale.column],
-            weights[rows],
-            most,
-            limits,
-        )
-        return Margin(*knots, grid, *limits)
+        seen = cells[counted, scale.column]
+        grid = find_grid(seen := seen[~np.isnan(seen)])
+        limits = find_limits(scale, seen, grid, is_date=coding.headings[scale.column].type == "date")
+        knots = _knots(scale, grid, completed[:, scale.column].clip(*limits), weights[rows], most)
+        points = _moved(scale, knots, partial(quantiles, joint, law, place), len(rows))
+        return Margin(*_with_tails(scale, knots, points, outer, limits), grid, *limits)
 
     return tuple(work.map(margin, range(len(coding.scales))))
 
 
-def _completed(asked: Asked, cells: Matrix) -> Matrix:
-    rows = np.flatnonzero(np.isnan(cells[:, [scale.column for scale in asked.coding.scales]]).any(axis=1))
-    piece = 1 + int(2e7 / asked.joint.effort(np.isnan(cells[rows]).sum() / max(len(rows), 1)))
-    for start in range(0, len(rows), piece):
-        some = rows[start : start + piece]
-        cells[some] = draw_fillings(stream(0, 1 + start), asked, cells[some])
-    return cells
+def _smooth(scale: Scale) -> Scale:
+    return replace(scale, step=0.0, lowest=-math.inf, highest=math.inf)
 
 
-def _grid(values: Floats) -> Grid:
-    """The coarsest grid of decimal fractions that holds the values. A few may share a step by chance."""
-    probed, largest = values[:: 1 + len(values) // 200], float(np.abs(values).max())
-    for denominator in (float(10**decimals) for decimals in range(MOST_DECIMALS + 1)):
-        if largest * denominator > MOST_DIGITS:
-            break
-        if all((np.rint(each * denominator) / denominator == each).all() for each in (probed, values)):
-            wholes = np.rint(values * denominator).astype(np.int64)
-            step = int(np.gcd.reduce(wholes - wholes[0])) if len(values) >= 20 else 1
-            return Grid(float(wholes[0] % max(step, 1)), float(max(step, 1)), denominator)
-    return Grid()
-
-
-def _limits(scale: Scale, values: Floats, grid: Grid, is_date: bool) -> tuple[float, float]:
-    """The scale's bounds. Besides, a column of one sign keeps it, and a share or a per cent stays one."""
-    low, high, lowest, highest = float(values.min()), float(values.max()), -LARGEST, LARGEST
-    if not is_date and low >= 0:
-        lowest, highest = low / 100, min((top for top in ROUND_CEILINGS if high <= top), default=LARGEST)
-    elif not is_date and high <= 0:
-        highest = high / 100
-    if grid.step:
-        steps = (np.array([lowest, highest]) * grid.denominator - grid.origin) / grid.step
-        steps = np.array([np.ceil(steps[0] - 1e-9), np.floor(steps[1] + 1e-9)])
-        lowest, highest = (
-            ((grid.origin + grid.step * steps) / grid.denominator).clip(-LARGEST, LARGEST).tolist()
-        )
-    return min(max(lowest, scale.lowest), low), max(min(highest, scale.highest), high)
-
-
-def _knots(
-    quantiles_at: Callable[[Floats], Floats],
-    scale: Scale,
-    grid: Grid,
-    column: Floats,
-    weights: Floats,
-    most: int,
-    limits: tuple[float, float],
-) -> tuple[Floats, Floats]:
+def _knots(scale: Scale, grid: Grid, column: Floats, weights: Floats, most: int) -> _Knots:
+    """The others lie where the rows do, on eighths of a unit, so that they give away no row's value."""
     values, which, counts = np.unique(column, return_inverse=True, return_counts=True)
     below = np.append(0, np.cumsum(np.bincount(which, weights))) / weights.sum()
-    middles, widths, _ = scale.intervals(values)
-    smooth = replace(scale, step=0.0, lowest=-math.inf, highest=math.inf)
     common = np.sort(np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts >= COMMON_ROWS))])
-    half = 0.499 * grid.step / grid.denominator
+    ends = (values[common, None] + np.array([-0.499, 0.499]) * grid.step / grid.denominator).ravel()
+    middles, widths, _ = replace(scale, step=min(scale.step, grid.step / grid.denominator)).intervals(values)
 
-    # Other knots lie where the rows do, on eighths of a unit, so that they give away no row's value.
-    ranks = (np.arange(most // 2 + 1) + 0.5) / (most // 2 + 1)
-    others = np.unique(np.rint(8 * middles[np.searchsorted(below[1:-1], ranks)]) / 8)
-    heights = smooth.values(others)
-    edges = np.column_stack([values[common] - half, values[common] + half]).ravel()
-    is_apart = np.searchsorted(edges, heights) == np.searchsorted(edges, heights, side="right")
-    is_apart &= np.searchsorted(edges, heights) % 2 == 0
-    others, heights = others[is_apart], heights[is_apart]
-
-    own = np.append((middles[common, None] + widths[common, None] * [-0.5, 0.5]).ravel(), others)
-    shares = np.append(below[common[:, None] + [0, 1]].ravel(), below[np.searchsorted(values, heights)])
-    order = np.argsort(heights := np.append(edges, heights), kind="stable")
-    own, shares, heights = own[order], shares[order], heights[order]
-    points = own
-    if len(common) or MODE:
-        least = 0.5 / len(column)
-        shares = shares.clip(least, 1 - least)
-        found = quantiles_at(shares)
-        points = np.maximum.accumulate(found.clip(own - FARTHEST_MOVE, own + FARTHEST_MOVE))
-    lower, upper = (
-        _towards(heights[end], smooth.values(own[end] + sign * OUTER_KNOTS), limits[end], sign)
-        for end, sign in ((0, -1), (-1, 1))
+    others = np.unique(
+        np.rint(8 * middles[np.searchsorted(below[1:-1], np.linspace(0, 1, most // 2 + 1))]) / 8
     )
+    others = others[(middles[0] <= others) & (others <= middles[-1])] if len(others) > 2 else others
+    heights = _smooth(scale).values(others)
+    places = np.searchsorted(ends, heights)
+    is_apart = (places % 2 == 0) & (places == np.searchsorted(ends, heights, side="right"))
+    return _Knots(
+        np.append(ends, heights[is_apart]),
+        np.append(middles[common, None] + widths[common, None] * [-0.5, 0.5], others[is_apart]),
+        np.append(below[common[:, None] + [0, 1]], below[np.searchsorted(values, heights[is_apart])]),
+        counts[common] * 1.0,
+    )
+
+
+def _moved(scale: Scale, knots: _Knots, quantiles_at: Callable[[Floats], Floats], n: int) -> Floats:
+    """The knots' points in the margin."""
+    if not (n_ends := 2 * len(knots.counts)):
+        return knots.points
+    moves = quantiles_at(knots.shares.clip(0.5 / n, 1 - 0.5 / n)) - knots.points
+    heaps = knots.points[:n_ends][_are_heaps(scale, knots, moves[:n_ends]).repeat(2)]
+    distances = np.abs(knots.points[:, None] - heaps).min(axis=1, initial=np.inf)
+    return np.asarray(
+        knots.points + (1 + NEAR - distances).clip(0, 1) * moves.clip(-FARTHEST_MOVE, FARTHEST_MOVE)
+    )
+
+
+def _are_heaps(scale: Scale, knots: _Knots, moves: Floats) -> Flags:
+    """A value that needs twice its own width has twice the rows that the model expects."""
+    widths = np.diff(knots.points[: len(moves)])[::2]
+    expected = knots.counts * widths / np.maximum(widths + np.diff(moves)[::2], 1e-12)
+    lows, highs = knots.values[: len(moves)].reshape(-1, 2).T
+    is_spike = ((lows[:, None] <= scale.spikes) & (scale.spikes <= highs[:, None])).any(axis=1)
+    is_wide, deviances = is_spike | (widths > WIDE_STEP), 2 * kl_div(knots.counts, expected)
+    is_heaped = (deviances[~is_wide] > SURE_DEVIANCE).any()
+    return np.asarray(is_wide | (is_heaped & (deviances > LIKELY_DEVIANCE)))
+
+
+def _with_tails(
+    scale: Scale, knots: _Knots, points: Floats, outer: Floats, limits: tuple[float, float]
+) -> tuple[Floats, Floats]:
+    """In order, and going on beyond the outer knots as the scale does, but bent to keep to the limits."""
+    order = np.argsort(knots.values, kind="stable")
+    values, points, tails = knots.values[order], np.maximum.accumulate(points[order]), []
+    for end, sign in ((0, -1), (-1, 1)):
+        ways = sign * (_smooth(scale).values(knots.points[order[end]] + sign * outer) - values[end])
+        room, ways = max(sign * (limits[end] - values[end]), 1e-300), np.maximum(ways, 0)
+        tails.append(values[end] + sign * np.maximum.accumulate(ways * (room / np.hypot(room, ways))))
     return (
-        np.concatenate([points[0] - OUTER_KNOTS[::-1], points, points[-1] + OUTER_KNOTS]),
-        np.concatenate([lower[::-1], heights, upper]),
+        np.concatenate([points[0] - outer[::-1], points, points[-1] + outer]),
+        np.concatenate([tails[0][::-1], values, tails[1]]),
     )
-
-
-def _towards(start: float, values: Floats, limit: float, sign: int) -> Floats:
-    """Values beyond `start`, bent so that they near the limit and never pass it."""
-    room, ways = max(sign * (limit - start), 1e-300), np.maximum(sign * (values - start), 0)
-    return np.asarray(start + sign * np.maximum.accumulate(ways * (room / np.hypot(room, ways))))

@@ -12,6 +12,7 @@ from stickbreaker.core.mixture.sampler.blocks import whiteners_of
 from stickbreaker.core.mixture.sampler.chain import Draw
 
 MODEL_BYTES = 4 * 2**20  # before base64; one draw alone may take 5 MiB
+MARGIN_BYTES = 400  # of each column's, in a model so wide that it matters
 ROW_EFFORT, FEWEST_DRAWS = 4000, 32  # what scoring a row should cost, if so many draws allow it
 
 
@@ -52,7 +53,9 @@ def _draws_that_fit(terms: list[Terms], prepared: Prepared) -> int:
     _, blocks, width = terms[0].means.shape
     largest, coding = max(terms, key=lambda each: len(each.weights)), prepared.coding
     numbers = 2 + blocks * width * (width + 3) // 2 + len(prepared.shares)
-    small = MODEL_BYTES // (8 * numbers * (len(largest.weights) + len(prepared.group_shares)))
+    small = (MODEL_BYTES - MARGIN_BYTES * len(coding.scales)) // (
+        8 * numbers * (len(largest.weights) + len(prepared.group_shares))
+    )
     quick = int(ROW_EFFORT / row_effort(largest, len(coding.factors), coding.n_coarse))
     return max(1, min(small, max(quick, FEWEST_DRAWS)))
 

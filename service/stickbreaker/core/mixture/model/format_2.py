@@ -21,13 +21,14 @@ from stickbreaker.core.arrays import Floats
 from stickbreaker.core.errors import InputError
 from stickbreaker.core.mixture.columns.coding import Coding
 from stickbreaker.core.mixture.columns.factors import Factor
+from stickbreaker.core.mixture.columns.grids import Grid
 from stickbreaker.core.mixture.columns.scales import LARGEST, Scale
 from stickbreaker.core.mixture.columns.table import ColumnType, Heading
 from stickbreaker.core.mixture.columns.warps import Warp
 from stickbreaker.core.mixture.model import envelope
 from stickbreaker.core.mixture.model.envelope import require
 from stickbreaker.core.mixture.model.fitted import UNDIVIDED, Divisions, Model
-from stickbreaker.core.mixture.model.margins import Grid, Margin
+from stickbreaker.core.mixture.model.margins import Margin
 
 MAGIC, HEADER = b"SBDPMIX2", struct.Struct("<8s7I")
 MOST_SPIKES, MOST_DIVISIONS = 20, 250

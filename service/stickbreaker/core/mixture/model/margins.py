@@ -10,14 +10,9 @@ import numpy as np
 
 from stickbreaker.core.arrays import Floats
 from stickbreaker.core.compiled import kernel
+from stickbreaker.core.mixture.columns.grids import Grid
 
-
-class Grid(NamedTuple):
-    """Every value is (origin + step k) / denominator, for a whole k. Being whole, the three are exact."""
-
-    origin: float = 0.0
-    step: float = 0.0  # 0 where the values keep to no grid
-    denominator: float = 1.0
+USUAL_REACH, MOST_STEPS = 12.0, 4096  # of the table that guides a search, in standard units
 
 
 class Margin(NamedTuple):
@@ -35,19 +30,28 @@ class Margin(NamedTuple):
 
 @kernel
 def _read(margin: Margin, points: Floats) -> Floats:
+    """The search for a point's knots starts from a table over the stretch in which most points lie."""
     knots, values, (origin, step, denominator), lowest, highest = margin
-    found = np.empty(len(points))
-    for row, point in enumerate(points):
-        below, length = np.uint64(0), np.uint64(len(knots) - 1)  # unsigned, so no check for negative places
-        while length > 1:  # a binary search with no branch to mispredict
-            half = length >> np.uint64(1)
-            below += half * np.uint64(knots[below + half] <= point)
-            length -= half
-        above = below + np.uint64(1)
-        along = (point - knots[below]) / (knots[above] - knots[below])
-        found[row] = values[below] + (min(along, 1.0) if along > 0 else 0.0) * (values[above] - values[below])
-    for row, value in enumerate(found):
-        if step:
-            value = (origin + step * np.rint((value * denominator - origin) / step)) / denominator
-        found[row] = min(max(value, lowest), highest) + 0.0
+    slopes, found, last = (
+        np.diff(values) / np.maximum(np.diff(knots), 1e-100),
+        np.empty(len(points)),
+        len(knots) - 2,
+    )
+    start = max(knots[0], -USUAL_REACH)
+    n_steps, below = 1 + min(len(points) // 4, MOST_STEPS), 0
+    guide, density = np.zeros(n_steps, np.uint32), n_steps / max(min(knots[-1], USUAL_REACH) - start, 1.0)
+    for place in range(2, n_steps):  # each entry lags by one, so that rounding cannot carry it past a point
+        while below < last and knots[below + 1] <= start + (place - 1) / density:
+            below += 1
+        guide[place] = below
+    for row in range(len(points)):
+        point = min(points[row], knots[-1]) if points[row] > knots[0] else knots[0]
+        knot = guide[np.uint32(min(max((point - start) * density, 0.0), n_steps - 1))]
+        while knot < last and knots[knot + np.uint32(1)] <= point:
+            knot += np.uint32(1)
+        found[row] = values[knot] + (point - knots[knot]) * slopes[knot]
+    for row in range(len(found) if step else 0):
+        found[row] = (origin + step * np.rint((found[row] * denominator - origin) / step)) / denominator
+    for row in range(len(found)):
+        found[row] = min(max(found[row], lowest), highest) + 0.0
     return found

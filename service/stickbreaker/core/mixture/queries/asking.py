@@ -17,7 +17,7 @@ from stickbreaker.core.mixture.sampler.state import Codes
 
 FARTHEST = 1e50  # in standard units: a known cell is taken to lie within this
 NEW_FREEDOM = 5.0  # of the Student t that stands for a new cluster
-MOST_DRAWS = 8  # for a law that is worked out row by row
+FEWEST_DRAWS, DRAWS_FOR_NEW_WEIGHT = 8, 4000
 
 
 @dataclass(frozen=True)
@@ -27,11 +27,18 @@ class Asked:
     margins: tuple[Margin, ...] = ()  # for each scale, unless the model takes its numbers as they are
 
     @classmethod
-    def of(cls, model: Model, n_draws: int | None = MOST_DRAWS) -> Self:
-        terms = model.terms.of_draws(slice(n_draws))
-        return cls(
-            model.coding, with_base_as_wide_as_the_table(terms) if model.margins else terms, model.margins
-        )
+    def of(cls, model: Model, *, is_row_by_row: bool = True) -> Self:
+        """Row by row, a learned model uses only as many draws as its doubt calls for.
+
+        The draws of a long table hardly differ. A new cluster's weight, about alpha / n, shows that.
+        """
+        terms = model.terms
+        if not model.margins:
+            return cls(model.coding, terms)
+        if is_row_by_row:
+            wanted = int(DRAWS_FOR_NEW_WEIGHT * terms.weights[terms.clusters == NEW].mean())
+            terms = terms.of_draws(slice(max(wanted, FEWEST_DRAWS)))
+        return cls(model.coding, with_base_as_wide_as_the_table(terms), model.margins)
 
     @lazy
     def joint(self) -> Joint:

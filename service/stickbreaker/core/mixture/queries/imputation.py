@@ -74,10 +74,16 @@ def impute(model: Model, table: Table, level: float, n_fillings: int, seed: int)
     return Imputed(rows, columns, values, lower, upper, Lists(chances, offsets), fillings)
 
 
-def draw_fillings(rng: Generator, asked: Asked, cells: Matrix) -> Matrix:
-    """The cells, with one draw in place of those that are missing."""
-    work.count(Operation.ARITHMETIC, asked.joint.effort(np.isnan(cells).sum() / len(cells)) * len(cells))
-    return np.where(np.isnan(cells), _answers(rng, asked, cells, np.zeros(0), 1)[2][0], cells)
+def filled_once(asked: Asked, cells: Matrix) -> Matrix:
+    """Put a draw in place of each missing cell of the rows that lack a number: always the same draws."""
+    is_missing = np.isnan(cells)
+    rows = np.flatnonzero(is_missing[:, [scale.column for scale in asked.coding.scales]].any(axis=1))
+    each = _row_effort(asked, is_missing.sum() / max(len(rows), 1), 1)
+    for some in work.pieces(len(rows), Operation.ARITHMETIC, each, int(each * piece_of(asked, each)) + 1):
+        own = cells[rows[some]]
+        drawn = _answers(stream(0, 1 + some.start), asked, own, np.zeros(0), 1)[2][0]
+        cells[rows[some]] = np.where(np.isnan(own), drawn, own)
+    return cells
 
 
 def piece_of(asked: Asked, row_effort: float, copies: int = 1) -> int:

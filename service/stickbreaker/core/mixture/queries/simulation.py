@@ -26,7 +26,7 @@ class Simulator:
     """A row's label is the cluster that it was drawn from. `given` is one row, with NaN where free."""
 
     def __init__(self, model: Model, given: Table | None = None) -> None:
-        self.model, self.asked = model, Asked.of(model, n_draws=None)
+        self.model, self.asked = model, Asked.of(model, is_row_by_row=False)
         self.given = np.full((1, model.n_columns), np.nan) if given is None else model.coding.cells_of(given)
         check_possible(model, self.given[0])
         self.known = self.asked.known(self.given)
