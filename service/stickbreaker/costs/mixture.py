@@ -149,7 +149,7 @@ def mixture_impute(request: MixtureImputeRequest, is_picture: bool) -> Cost:
         6 * table.cells.nbytes + gaps @ (100 + 8.0 * np.array(levels)) + 3 * held,
         listed + rows,
     )
-    piece = 40 * len(headings) * min(len(table), imputation.PIECE_ROWS)
+    piece = 40 * min(table.cells.size, imputation.PIECE_CELLS)
     more = Cost(
         per_second * drawn + copies * (TEXT_SECONDS * rows + 3e-4 * len(request.given.places)),
         copies * (8.0 * gaps.sum() + piece),
