@@ -7,7 +7,7 @@ from stickbreaker.formats.replies import CSV, JSON, SVG
 from stickbreaker.jobs.mixture import mixture_predict
 from stickbreaker.limits import NO_LIMITS
 from tests.api.test_pictures import texts
-from tests.customers import FORMAT_1, answer, customers, from_csv, model
+from tests.customers import FORMAT_1, answer, customers, from_csv, model, model_of
 
 PREDICT = "/mixture/predict"
 WRONG = {
@@ -84,3 +84,9 @@ def test_the_picture_names_the_columns_to_blame(api):
 
     assert {"The first reason of anomalies", "spend", "visits", "too high", "too low"} <= shown(ROWS)
     assert "1 row, 0 with a tail probability below 0.05" in shown([{"spend": None}])
+
+
+def test_a_cell_that_is_as_expected_is_not_called_high_or_low(api):
+    own = model_of([{"a": 3.5, "b": "x"}] * 20)
+    shown = texts(answer(api, PREDICT, SVG, json={"model": own, "rows": [{"a": 3.5}], "explain": True}))
+    assert ("no one cell stands out" in shown, "too low" in shown) == (True, False)

@@ -7,9 +7,12 @@ import numpy as np
 import pytest
 
 from stickbreaker import costs
+from stickbreaker.core.mixture.columns.table import Heading
 from stickbreaker.formats.replies import ARROW, CSV, JSON, SVG
 from stickbreaker.jobs.mixture import mixture_impute
 from stickbreaker.limits import NO_LIMITS, Limits
+from stickbreaker.plots.mixture.panels import binned
+from stickbreaker.plots.mixture.scales import Scale
 from tests.api.test_pictures import texts
 from tests.customers import (
     FORMAT_1,
@@ -241,3 +244,16 @@ def test_the_picture_counts_each_columns_filled_cells(api):
     assert {"16 cells filled among 16 rows", "spend: 2 filled", "pro"} <= set(shown(GAPPED))
     assert "0 cells filled among 1 row" in shown([customers()[0] | {"plan": "gold"}])
     assert "7 cells filled among 1 row" in shown([{"plan": "pro"}])
+
+
+@pytest.mark.parametrize("values", [[0, 1], [3, 4, 5], [0.1, 0.2, 0.7, 9.3], list(range(0, 500, 5))])
+def test_a_pictures_bins_hold_every_cell(values):
+    cells = np.repeat(np.array(values, float), 20)
+    scale, edges = binned(Scale.of(Heading("x"), cells), cells)
+    assert np.histogram(scale.place(cells), edges)[0].sum() == len(cells)
+    assert scale.limits[0] <= edges[0] < edges[-1] <= scale.limits[1]
+
+
+def test_a_picture_spans_the_whole_range_of_floats(api):
+    data = [[2.3e-308, 2], [2, 1], [9, 8], [8.5, 9], [7, 9.5], [1, 1.2], [None, 2], [1.5, None]]
+    assert "x1: 1 filled" in texts(answer(api, IMPUTE, SVG, json={"data": data, "level": 0.9, "seed": 1}))

@@ -12,7 +12,7 @@ from rich.text import Text
 
 from stickbreaker.cli.parser import printable
 from stickbreaker.core.summary import Summary
-from stickbreaker.formats.json_out import Previewed
+from stickbreaker.formats.json_out import BulkList, Previewed
 from stickbreaker.plots.marks import rounded
 from stickbreaker.schemas.results import DrawList, Reply, brief
 
@@ -28,7 +28,7 @@ def show(reply: Reply) -> None:
         if value is None or name == "warnings" or (isinstance(value, Sized) and not len(value)):
             continue
         if isinstance(value, Previewed):
-            tables.append((_label(name), value.preview(MOST_PREVIEWED), len(value)))
+            tables.append((_label(name), list(map(_as_data, value.preview(MOST_PREVIEWED))), len(value)))
         elif isinstance(value, Sequence) and is_dataclass(value[0]):
             tables.append((_label(name), [_cells(item) for item in _leading(value)], len(value)))
         else:
@@ -48,6 +48,11 @@ def _leading(items: Sequence[Any]) -> Sequence[Any]:
     return items[: MOST_DRAWS if isinstance(items, DrawList) else MOST_ROWS]
 
 
+def _as_data(line: dict[str, Any]) -> dict[str, Any]:
+    """A table's whole numbers may be years or codes, so their digits are not grouped."""
+    return {name: str(cell).lower() if isinstance(cell, int) else cell for name, cell in line.items()}
+
+
 def _label(name: str) -> str:
     return name.replace("_", " ")
 
@@ -55,7 +60,7 @@ def _label(name: str) -> str:
 def _words(value: Any) -> str:
     if isinstance(value, Summary):
         return "{} ({} to {})".format(*rounded(value.median, value.lower, value.upper))
-    if is_dataclass(value):
+    if is_dataclass(value) and not isinstance(value, BulkList):
         fields = (
             (name, each) for name, each in vars(value).items() if each is not None and brief(each) != "[]"
         )

@@ -29,7 +29,8 @@ from stickbreaker.limits import MIB
 
 CELL_SECONDS = 1e-7  # to prepare, label and describe, outside the counted loops
 TEXT_SECONDS = 3e-9  # to write a byte of JSON from columns
-UNFITTED_EFFORT = 1500  # of imputing, for each column of a row, before there is a model to tell
+DRAWING_MEMORY = 96 * MIB  # for the pieces of the imputations that are drawn at once
+UNFITTED_EFFORT = 4000  # of imputing, for each column of a row, before there is a model to tell
 
 
 def mixture_fit(request: MixtureFitRequest, is_picture: bool) -> Cost:
@@ -137,7 +138,7 @@ def mixture_impute(request: MixtureImputeRequest, is_picture: bool) -> Cost:
     else:
         first = _cost_to_fit(request.mixture, request.mixture.shape, None, None)
         first.reply_bytes, incomplete = 0, min(int(gaps.sum()), len(table)) * len(headings)
-        plain, drawn = UNFITTED_EFFORT * incomplete, copies * UNFITTED_EFFORT * incomplete / 20
+        plain, drawn = UNFITTED_EFFORT * incomplete, copies * UNFITTED_EFFORT * incomplete / 50
     levels = [min(len(each.levels), MOST_LEVELS) for each in headings]
     listed = gaps @ [
         _entry_bytes(each) + len(orjson.dumps(each.levels[:count])) + 26.0 * count
@@ -149,10 +150,10 @@ def mixture_impute(request: MixtureImputeRequest, is_picture: bool) -> Cost:
         6 * table.cells.nbytes + gaps @ (100 + 8.0 * np.array(levels)) + 3 * held,
         listed + rows,
     )
-    piece = 40 * min(table.cells.size, imputation.PIECE_CELLS)
+    first += Cost(memory=min(40 * copies * table.cells.size, DRAWING_MEMORY))
     more = Cost(
         per_second * drawn + copies * (TEXT_SECONDS * rows + 3e-4 * len(request.given.places)),
-        copies * (8.0 * gaps.sum() + piece),
+        copies * 8.0 * gaps.sum(),
         copies * rows,
     )
     if copies > 1:

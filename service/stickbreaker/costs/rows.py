@@ -22,7 +22,7 @@ def cost_of_rows(rows: "SimulatedRows", media_type: str, threads: int) -> Cost:
     draws, n_columns = rows.draws, len(rows.decoders)
     each = PRICES[Operation.ARITHMETIC] * rows.simulator.effort + PRICES[Operation.NUMBER] * n_columns
     each = (each + PRICES[Operation.LABEL]) * (2 if media_type == JSON else 1)
-    block = 4 * block_memory(draws) + min(RUN_MEMORY, 4 * draws.count * (rows.cell_bytes + rows.key_bytes))
+    block = 2 * block_memory(draws) + min(RUN_MEMORY, 4 * draws.count * (rows.cell_bytes + rows.key_bytes))
     first = Cost(draws.first % draws.per_block * each, block * blocks_ahead(draws, threads))
     if media_type in PICTURES:
         return first + Cost(draws.count * each, 100 * draws.count * n_columns)

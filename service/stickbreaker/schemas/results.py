@@ -72,7 +72,7 @@ def brief(value: Any) -> str:
     if isinstance(value, dict):
         return "{" + ", ".join(f"{key!r}: {brief(item)}" for key, item in value.items()) + "}"
     if hasattr(value, "column_names"):
-        return f"<Arrow table of {value.num_rows:,} by {value.num_columns:,}>"
+        return f"<table of {value.num_rows:,} by {value.num_columns:,}>"
     if isinstance(value, np.ndarray) and value.ndim > 1 and value.size > 10:
         return f"<{len(value):,} by {value.shape[1]:,}>"
     if isinstance(value, np.ndarray | Sequence):

@@ -150,9 +150,6 @@ class Fillings(LazyList[pa.Table], BulkList):
         work.check()
         yield from pieces(self.gapped.filled(values))
 
-    def __repr__(self) -> str:
-        return f"<{len(self):,} Arrow tables>"
-
 
 @dataclass(frozen=True, repr=False, eq=False)
 class ReasonList(LazyList[list[Reason]], Previewed):

@@ -12,7 +12,7 @@ from stickbreaker.formats.tables.coding import as_moments
 def worded_reasons(model: Model, table: Table, found: Reasons, rows: Ints) -> list[str]:
     """For each of these rows, its oddest cell and what was expected there. A row with no cell has none."""
     columns, expected = found.columns[rows, 0], found.expected[rows, 0]
-    cells = table.cells[rows, columns]
+    cells = model.coding.cells_of(Table(table.headings, table.cells[rows]))[np.arange(len(rows)), columns]
     return [
         "" if column < 0 else _worded(model.headings[column], cell, usual)
         for column, cell, usual in zip(columns.tolist(), cells.tolist(), expected.tolist(), strict=True)
@@ -20,6 +20,8 @@ def worded_reasons(model: Model, table: Table, found: Reasons, rows: Ints) -> li
 
 
 def _worded(heading: Heading, cell: float, expected: float) -> str:
+    if cell == expected:
+        return "no one cell stands out"
     if heading.type == "category":
         return f"{heading.name} is unusual: {level_key(heading.levels[int(expected)])} was expected"
     if heading.type == "date":

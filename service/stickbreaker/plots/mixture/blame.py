@@ -10,14 +10,18 @@ from stickbreaker.core.mixture.columns.table import Table
 from stickbreaker.core.mixture.queries.reasons import Reasons
 from stickbreaker.plots import marks
 from stickbreaker.plots.canvas import BLUE, GREEN, GREY, RED, Canvas
-from stickbreaker.plots.mixture.chart import SMALL, letters
+from stickbreaker.plots.mixture.chart import SMALL
+from stickbreaker.plots.mixture.panels import fitted_in
 
 MOST_COLUMNS, MOST_ROWS = 12, 10
 
 
 @dataclass(frozen=True)
 class Explained:
-    """Each array has an entry for each row of `table`. `words` gives the reasons of some of those."""
+    """Each array has an entry for each row of `table`, whose levels are the model's.
+
+    `words` gives the reasons of some of those rows.
+    """
 
     table: Table
     reasons: Reasons
@@ -40,17 +44,20 @@ def blamed(explained: Explained, level: float, canvas: Canvas) -> None:
     for line, (row, reason) in enumerate(zip(oddest, words, strict=True)):
         heading = f"row {explained.row_numbers[row]:,}, tail probability {tails[row]:.2g}"
         write(0.56, 0.815 - 0.077 * line, heading, color=GREY, fontsize=SMALL)
-        write(0.56, 0.783 - 0.077 * line, marks.text(reason, letters(reason, 55)), fontsize=SMALL)
+        write(0.56, 0.783 - 0.077 * line, fitted_in(reason, 52), fontsize=SMALL)
 
 
 def _columns(canvas: Canvas, explained: Explained, rows: Ints, whose: str) -> None:
     """How often each column is the first reason of one of these rows, and which way it was off."""
-    headings, columns = explained.table.headings, explained.reasons.columns[rows, 0]
-    is_high = explained.table.cells[rows, columns] > explained.reasons.expected[rows, 0]
+    offsets = (
+        explained.table.cells[rows, explained.reasons.columns[rows, 0]] - explained.reasons.expected[rows, 0]
+    )
+    headings, columns = explained.table.headings, explained.reasons.columns[rows[offsets != 0], 0]
+    is_high = offsets[offsets != 0] > 0
     is_level = np.array([heading.type == "category" for heading in headings])[columns]
     counts = np.bincount(columns, minlength=len(headings))
     shown = marks.largest(counts, min(MOST_COLUMNS, int(np.count_nonzero(counts))))
-    names = [marks.text(name := headings[column].name, letters(name, 18)) for column in shown]
+    names = [fitted_in(headings[column].name, 18) for column in shown]
     left = 0.05 + 0.0095 * max(map(len, names), default=0)
     axes = canvas.figure.add_axes((left, 0.16, 0.51 - left, 0.68))
     canvas.figure.text(0.04, 0.865, f"The first reason of {whose}", fontsize=9)

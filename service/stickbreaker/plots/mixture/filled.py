@@ -10,7 +10,7 @@ from stickbreaker.core.mixture.model.fitted import Model
 from stickbreaker.core.mixture.queries.imputation import Imputed
 from stickbreaker.plots import marks
 from stickbreaker.plots.canvas import BLUE, GREY, SKY, Canvas
-from stickbreaker.plots.mixture.panels import MOST_PANELS, Levels, Panel, bin_edges, grid, level_counts
+from stickbreaker.plots.mixture.panels import MOST_PANELS, Levels, Panel, binned, grid, level_counts
 from stickbreaker.plots.mixture.scales import Scale
 
 MOST_INTERVALS = 25
@@ -48,7 +48,7 @@ def _intervals(panel: Panel, column: _Column, found: Imputed) -> None:
         column.heading, column.observed[marks.spaced(len(column.observed), 20_000)], values, lower, upper
     )
     if len(column.observed):
-        edges = bin_edges(scale, column.observed)
+        scale, edges = binned(scale, column.observed)
         counts = np.histogram(scale.place(column.observed), edges)[0]
         panel.axes.stairs(counts / max(counts.max(), 1), edges, fill=True, color=GREY, alpha=0.35)
     heights = (np.arange(len(shown)) + 1) / (len(shown) + 1)

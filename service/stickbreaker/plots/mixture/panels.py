@@ -1,6 +1,7 @@
 """A small panel for each of a few columns, and how one column's cells are spread within it."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
@@ -23,7 +24,7 @@ class Panel(NamedTuple):
     room: float  # in letters
 
     def name(self, name: str, note: str = "") -> None:
-        shown = marks.text(name, max(8, letters(name, 0.88 * self.room) - len(note)))
+        shown = fitted_in(name, max(8, 0.88 * self.room - len(note)))
         self.axes.set_title(shown + note, fontsize=8, pad=4)
 
     def along(self, scale: Scale) -> None:
@@ -48,16 +49,24 @@ def grid(canvas: Canvas, title: str, count: int, footnote: str, right: float = 0
     return panels
 
 
-def bin_edges(scale: Scale, cells: Floats) -> Floats:
-    """Places on the scale. If the cells keep to a step, each bin holds equally many steps."""
+def binned(scale: Scale, cells: Floats) -> tuple[Scale, Floats]:
+    """The edges of bins, and a scale that holds them. If the cells keep to a step, so do the bins."""
     low, high = scale.limits
     edges = np.linspace(low, high, int(np.clip(1.5 * len(cells) ** 0.5, 12, 40)))
     distinct = np.unique(cells[(low <= cells) & (cells <= high)])
     if scale.kind == "log" or len(distinct) < 2 or (step := np.diff(distinct).min()) < (high - low) / 1000:
-        return edges
-    step = min(step, (high - low) / 4)
-    width = step * np.ceil((edges[1] - edges[0]) / step)
-    return np.asarray(distinct[0] - step / 2 + width * np.arange((high - distinct[0]) // width + 2))
+        return scale, edges
+    start, width = distinct[0] - step / 2, step * np.ceil((edges[1] - edges[0]) / step)
+    edges = start + width * np.arange((distinct[-1] - start) // width + 2)
+    return replace(scale, limits=(min(low, start), max(high, edges[-1]))), edges
+
+
+def fitted_in(label: str, room: float) -> str:
+    """A label in the room of so many letters. A long one keeps both ends, since either may tell it apart."""
+    length = letters(label, room)
+    if len(label) <= length:
+        return marks.text(label, length)
+    return marks.text(label, length - length // 3) + marks.text(label[len(label) - length // 3 :], length)
 
 
 class Levels(NamedTuple):
@@ -81,14 +90,14 @@ class Levels(NamedTuple):
 
     def label(self, panel: Panel, longest: float) -> None:
         """Each name is written to the left of its bar, which starts at 0. Lengths are shares."""
-        names = [marks.text(name, letters(name, 0.42 * panel.room)) for name in self.names]
+        names = [fitted_in(name, 0.42 * panel.room) for name in self.names]
         share = min(0.5, (max(map(len, names)) + 2) * 1.1 / panel.room)
         for line, name in enumerate(names):
             panel.axes.annotate(
                 name, (0, line), (-3, 0), textcoords="offset points", ha="right", va="center", size=SMALL
             )
         step = next(step for step in (0.01, 0.02, 0.05, 0.1, 0.25, 0.5) if longest <= 2.9 * step)
-        ticks: Any = np.arange(0, 1.02 * longest, step)
+        ticks = np.arange(0, 1.02 * longest, step)
         panel.axes.set_xticks(ticks, [f"{tick:.0%}" for tick in ticks])
         panel.axes.set(
             xlim=(-1.05 * longest * share / (1 - share), 1.05 * longest),

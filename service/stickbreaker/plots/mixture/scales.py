@@ -136,7 +136,7 @@ def _powers(low: float, high: float, floor: float) -> Iterator[Ticks]:
             Decimal(digit).scaleb(power) for power in exponents if power % stride == 0 for digit in digits
         ]
         gap = 0.4 * stride * (stride > 1)
-        yield zero | {math.log10(tick): _number(tick, tick) for tick in ticks if tick.log10() >= low + gap}
+        yield zero | {float(tick.log10()): _number(tick, tick) for tick in ticks if tick.log10() >= low + gap}
 
 
 def _number(tick: Decimal, step: Decimal) -> str:

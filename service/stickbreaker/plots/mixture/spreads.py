@@ -13,7 +13,7 @@ from stickbreaker.plots import marks
 from stickbreaker.plots.canvas import COLOURS, Canvas
 from stickbreaker.plots.mixture import points
 from stickbreaker.plots.mixture.choice import by_relevance, telling_columns
-from stickbreaker.plots.mixture.panels import MOST_PANELS, Levels, Panel, bin_edges, grid, level_counts
+from stickbreaker.plots.mixture.panels import MOST_PANELS, Levels, Panel, binned, grid, level_counts
 from stickbreaker.plots.mixture.scales import Scale
 
 MOST_ROWS = 5000
@@ -62,14 +62,14 @@ def _look(number: int, style: points.Style) -> dict[str, Any]:
 
 
 def _histogram(panel: Panel, scale: Scale, cells: Floats, groups: Groups) -> None:
-    edges = bin_edges(scale, cells)
+    scale, edges = binned(scale, cells)
     below = np.zeros(len(edges) - 1)
     for number, (rows, style) in enumerate(groups):
         heights = below + np.histogram(scale.place(cells[rows]), edges)[0]
         panel.axes.stairs(heights, edges, baseline=below, fill=True, **_look(number, style))
         below = heights
     panel.axes.set_ylim(0, 1.05 * below.max() or 1)
-    panel.along(replace(scale, limits=(min(scale.limits[0], edges[0]), max(scale.limits[1], edges[-1]))))
+    panel.along(scale)
 
 
 def _bars(panel: Panel, heading: Heading, cells: Floats, groups: Groups) -> None:
