@@ -321,12 +321,15 @@ def test_empty_rows_keep_their_places_and_change_nothing_else(api, fit):
         "label_probabilities": among_blanks(fit["label_probabilities"], 0),
     }
     files = {"file": SPELLINGS["empty rows"].encode(), "model": json.dumps(fit)}
-    scores = api.checked("/mixture/predict/csv", api.post("/mixture/predict/csv", files=files))
-    blanks = {"labels": -1, "tail_probability": 1, "probabilities": [0] * len(fit["clusters"])}
+    response = api.post("/mixture/predict/csv", files=files, data={"explain": True})
+    scores = api.checked("/mixture/predict/csv", response)
+    blanks = {"labels": -1, "tail_probability": 1, "probabilities": [0] * len(fit["clusters"]), "reasons": []}
     assert scores["warnings"].pop(0)["code"] == "blank_rows"
     assert without_source(scores) == {
         name: among_blanks(values, blanks.get(name, 0))
-        for name, values in api.job("/mixture/predict", model=fit["model"], rows=objects()).items()
+        for name, values in api.job(
+            "/mixture/predict", model=fit["model"], rows=objects(), explain=True
+        ).items()
     }
     assert (scores["source"]["rows"], scores["source"]["skipped_rows"]) == (12, 18)
 

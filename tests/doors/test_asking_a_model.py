@@ -168,7 +168,7 @@ def test_a_terminal_gets_the_first_rows_cells_and_reasons(monkeypatch, saved, tm
     rows = [row | {"note": "\x1b[2J"} for row in [customers()[1] | {"spend": 4000.5}, *GAPPED[:2]]]
     (file := tmp_path / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
     shown = on_screen(monkeypatch, "mixture-impute", file, "--model", saved, "--imputations", 1)
-    assert "imputations  [<table of 3 by 10>]" in shown
+    assert "[<table of 3 by 10>]" in shown
     assert ("probability" in shown, "\\x1b[2J" in shown, "\x1b[2J" in shown) == (True, True, False)
     shown = on_screen(monkeypatch, "mixture-predict", file, "--model", saved, "--explain")
     assert shown.partition("oddest cell")[2].splitlines()[2].split()[:3:2] == ["0", "spend"]

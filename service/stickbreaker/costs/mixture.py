@@ -127,41 +127,50 @@ def mixture_sample(request: MixtureSampleRequest, is_picture: bool) -> Cost:
 
 
 def mixture_impute(request: MixtureImputeRequest, is_picture: bool) -> Cost:
-    """It grows with the imputations, if those take most of it, or else with the rows."""
+    """It grows with the imputations, if there are several; or else, given a model, with the rows."""
     table, copies = request.table, request.imputations
     headings = request.model.fitted.headings if request.model else table.headings
     gaps = np.isnan(table.cells).sum(axis=0)
-    if request.model:
-        first = _to_ask(model := request.model.fitted)
-        plain = imputation.effort(model, table, 0)
-        drawn = imputation.effort(model, table, copies) - plain if copies else 0
-    else:
-        first = _cost_to_fit(request.mixture, request.mixture.shape, None, None)
-        first.reply_bytes, incomplete = 0, min(int(gaps.sum()), len(table)) * len(headings)
-        plain, drawn = UNFITTED_EFFORT * incomplete, copies * UNFITTED_EFFORT * incomplete / 50
-    levels = [min(len(each.levels), MOST_LEVELS) for each in headings]
-    listed = gaps @ [
-        _entry_bytes(each) + len(orjson.dumps(each.levels[:count])) + 26.0 * count
-        for each, count in zip(headings, levels, strict=True)
-    ]
-    (held, rows), per_second = _table_bytes(request.given, headings, gaps), PRICES[Operation.ARITHMETIC]
-    once = Cost(
-        per_second * plain + TEXT_SECONDS * (listed + rows),
-        6 * table.cells.nbytes + gaps @ (100 + 8.0 * np.array(levels)) + 3 * held,
-        listed + rows,
-    )
+    first, filling, drawing = _with_model(request, int(gaps.sum()))
     first += Cost(memory=min(40 * copies * table.cells.size, DRAWING_MEMORY))
+    listed_memory, listed_bytes = _cell_list_bytes(headings, gaps)
+    table_memory, table_bytes = _table_bytes(request.given, headings, gaps)
+    once = Cost(
+        PRICES[Operation.ARITHMETIC] * filling + TEXT_SECONDS * (listed_bytes + table_bytes),
+        6 * table.cells.nbytes + listed_memory + 3 * table_memory,
+        listed_bytes + table_bytes,
+    )
     more = Cost(
-        per_second * drawn + copies * (TEXT_SECONDS * rows + 3e-4 * len(request.given.places)),
+        PRICES[Operation.ARITHMETIC] * drawing + copies * (TEXT_SECONDS * table_bytes + 3e-4 * len(headings)),
         copies * 8.0 * gaps.sum(),
-        copies * rows,
+        copies * table_bytes,
     )
     if copies > 1:
         return first + once + replace(more, field="imputations", size=copies)
-    field = request.given.field
     if request.model:
-        return first + replace(once + more, field=field, size=len(table), fixed=None)
+        return first + replace(once + more, field=request.given.field, size=len(table), fixed=None)
     return first + once + more
+
+
+def _with_model(request: MixtureImputeRequest, n_gaps: int) -> tuple[Cost, float, float]:
+    """The cost of having a model ready, and the arithmetic of filling the gaps and of the imputations."""
+    table, copies = request.table, request.imputations
+    if request.model:
+        filling = imputation.effort(model := request.model.fitted, table, 0)
+        return _to_ask(model), filling, imputation.effort(model, table, copies) - filling if copies else 0
+    fit = replace(_cost_to_fit(request.mixture, request.mixture.shape, None, None), reply_bytes=0)
+    filling = UNFITTED_EFFORT * min(n_gaps, len(table)) * len(table.headings)
+    return fit, filling, copies * filling / 50
+
+
+def _cell_list_bytes(headings: tuple[Heading, ...], gaps: Ints) -> tuple[float, float]:
+    """Of a reply's `cells`: in memory, and as JSON. `gaps` counts them by column."""
+    kept = [heading.levels[:MOST_LEVELS] for heading in headings]
+    counts = np.array([float(len(levels)) for levels in kept])
+    texts = [
+        _entry_bytes(each) + len(orjson.dumps(levels)) for each, levels in zip(headings, kept, strict=True)
+    ]
+    return float(gaps @ (100 + 8 * counts)), float(gaps @ (26 * counts + texts))
 
 
 def _table_bytes(given: Given, headings: tuple[Heading, ...], gaps: Ints) -> tuple[float, float]:
