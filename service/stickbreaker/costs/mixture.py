@@ -29,8 +29,7 @@ from stickbreaker.limits import MIB
 
 CELL_SECONDS = 1e-7  # to prepare, label and describe, outside the counted loops
 TEXT_SECONDS = 3e-9  # to write a byte of JSON from columns
-DRAWING_MEMORY = 96 * MIB  # for the pieces of the imputations that are drawn at once
-UNFITTED_EFFORT = 4000  # of imputing, for each column of a row, before there is a model to tell
+UNFITTED_EFFORT = 600  # of imputing, for each column of a row, before there is a model to tell
 
 
 def mixture_fit(request: MixtureFitRequest, is_picture: bool) -> Cost:
@@ -132,7 +131,7 @@ def mixture_impute(request: MixtureImputeRequest, is_picture: bool) -> Cost:
     headings = request.model.fitted.headings if request.model else table.headings
     gaps = np.isnan(table.cells).sum(axis=0)
     first, filling, drawing = _with_model(request, int(gaps.sum()))
-    first += Cost(memory=min(40 * copies * table.cells.size, DRAWING_MEMORY))
+    first += Cost(memory=40 * min((1 + copies) * table.cells.size, 4 * imputation.PIECE_CELLS))
     listed_memory, listed_bytes = _cell_list_bytes(headings, gaps)
     table_memory, table_bytes = _table_bytes(request.given, headings, gaps)
     once = Cost(
@@ -160,7 +159,7 @@ def _with_model(request: MixtureImputeRequest, n_gaps: int) -> tuple[Cost, float
         return _to_ask(model), filling, imputation.effort(model, table, copies) - filling if copies else 0
     fit = replace(_cost_to_fit(request.mixture, request.mixture.shape, None, None), reply_bytes=0)
     filling = UNFITTED_EFFORT * min(n_gaps, len(table)) * len(table.headings)
-    return fit, filling, copies * filling / 50
+    return fit, filling, copies * filling / 15
 
 
 def _cell_list_bytes(headings: tuple[Heading, ...], gaps: Ints) -> tuple[float, float]:
