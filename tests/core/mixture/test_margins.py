@@ -40,7 +40,7 @@ def coverage(found, truth):
 def test_a_margin_is_its_broken_line(n):
     points, values = np.sort(rng(0).standard_t(1, 200)), np.sort(rng(1).normal(size=200))
     asked = np.append(rng(2).normal(0, 8, n), [-np.inf, np.inf, points[7]])
-    assert Margin(points, values, Grid(), -9.0, 9.0).read(asked) == pytest.approx(
+    assert Margin(points, points, values, Grid(), -9.0, 9.0).read(asked, is_matched=False) == pytest.approx(
         np.interp(asked, points, values)
     )
 
@@ -125,19 +125,29 @@ def test_a_new_clusters_rows_are_not_absurd(monkeypatch):
     assert np.median(simulated(model).reshape(8, -1).mean(axis=1)) > 10 * amounts.mean()
 
 
-def test_chance_counts_do_not_spoil_a_close_relation(monkeypatch):
-    x = rng(0).normal(0, 10, 2150).round()
-    y = (2 * x + rng(1).normal(0, 0.5, 2150)).round()
-
-    def error():
-        found = imputed(
-            learned(("integer", x[:150]), ("integer", y[:150])), np.column_stack([x, y * np.nan])[150:]
+def test_a_flat_column_keeps_its_edges(monkeypatch):
+    def beyond():
+        return np.mean(
+            np.abs(simulated(learned(*(("number", rng(k).uniform(-5, 5, 900)) for k in range(8))))) > 5
         )
-        return np.abs(found.values - y[150:]).mean()
 
-    own = error()
-    monkeypatch.setattr(alignment, "WIDE_STEP", 0)  # so that every common value is a heap
-    assert own < 0.6 < error()
+    assert beyond() < 0.02
+    monkeypatch.setattr(alignment, "MISFIT", np.inf)
+    assert beyond() > 0.04
+
+
+def test_a_column_that_the_gaussians_fit_is_left_alone():
+    (margin,) = learned(("number", rng(0).normal(0, 10, 500).round())).margins
+    assert np.array_equal(margin.points, margin.matched)
+
+
+def test_a_cell_beside_a_known_number_keeps_their_relation():
+    x = rng(0).normal(0, 10, 2150)
+    y, rows = (20 + 2 * x + rng(1).normal(0, 0.5, 2150)).clip(min=0), np.column_stack([x, x * np.nan])[150:]
+    model = learned(("number", x[:150]), ("number", y[:150]))
+    matched = replace(model, margins=tuple(each._replace(points=each.matched) for each in model.margins))
+    own, other = (np.abs(imputed(each, rows).values - y[150:]).mean() for each in (model, matched))
+    assert own < 0.5 < 0.7 < other
 
 
 def test_cells_missing_at_random_do_not_bend_the_margin(monkeypatch):

@@ -12,7 +12,7 @@ from stickbreaker.core.mixture.sampler.blocks import whiteners_of
 from stickbreaker.core.mixture.sampler.chain import Draw
 
 MODEL_BYTES = 4 * 2**20  # before base64; one draw alone may take 5 MiB
-MARGIN_BYTES = 400  # of each column's, in a model so wide that it matters
+MARGIN_BYTES = 500  # of each column's, in a model so wide that it matters
 ROW_EFFORT, FEWEST_DRAWS = 4000, 32  # what scoring a row should cost, if so many draws allow it
 
 

@@ -6,7 +6,7 @@ It is the base64 of these, all little-endian:
     7 unsigned 32-bit integers: blocks, width, draws, terms, tail levels, divisions, bytes of the coding
     the coding, as JSON: see `_written`, and `margins`, if any: each one's number of knots, grid and limits
     doubles: those of `envelope.term_doubles`, the terms' log shares, the fields of the divisions, and each
-        margin's points and values
+        margin's points, matched points and values
     the CRC-32 of all the above
 """
 
@@ -45,7 +45,7 @@ def encode(model: Model) -> str:
     n_terms, blocks, width = terms.means.shape
     counts = len(terms.dfs), n_terms, len(model.tails.levels), len(model.divisions.sources), len(coding)
     doubles = [*envelope.term_doubles(terms, model.tails), terms.log_shares, *model.divisions]
-    doubles += [part for each in model.margins for part in (each.points, each.values)]
+    doubles += [part for each in model.margins for part in each[:3]]
     numbers = b"".join(part.astype("<f8").tobytes() for part in doubles)
     text = envelope.seal(HEADER.pack(MAGIC, blocks, width, *counts) + coding + numbers)
     if len(text) > MOST_CHARACTERS:
@@ -79,15 +79,13 @@ def decode(text: str) -> Model:
     require(n_divisions <= MOST_DIVISIONS and len(outlines) in (0, n_scales), "its sizes do not add up")
     lengths = envelope.term_lengths(blocks, width, n_draws, n_terms, n_heights)
     lengths += [n_terms * n_levels, *(n_divisions * each for each in (1, 1, n_scales, n_levels, 1))]
-    lengths += [n_knots for n_knots, *_ in outlines for _ in range(2)]
+    lengths += [n_knots for n_knots, *_ in outlines for _ in range(3)]
     doubles = envelope.split_doubles(body[HEADER.size + n_bytes :], lengths)
     terms, tails = envelope.read_terms(doubles[:8], blocks, width)
     log_shares = doubles[8].reshape(n_terms, n_levels)
     require(((log_shares >= -1000) & (log_shares <= 0)).all(), "it holds a number out of range")
-    margins = tuple(
-        Margin(_rising(points), _rising(values), *outline[1:])
-        for points, values, outline in zip(doubles[14::2], doubles[15::2], outlines, strict=True)
-    )
+    knots = iter(map(_rising, doubles[14:]))
+    margins = tuple(Margin(next(knots), next(knots), next(knots), *outline[1:]) for outline in outlines)
     terms = terms._replace(log_shares=log_shares)
     model = Model(coding, terms, _divisions(doubles[9:14], n_terms), tails, margins)
     require((model.divisions.sources < model.n_clusters).all(), "a cluster's number is out of range")

@@ -16,22 +16,28 @@ USUAL_REACH, MOST_STEPS = 12.0, 4096  # of the table that guides a search, in st
 
 
 class Margin(NamedTuple):
-    """The line through these knots, and level beyond them; then rounded, and kept within the limits."""
+    """The line through some knots, and level beyond them; then rounded, and kept within the limits.
+
+    The knots' `points` are those of the column's scale, on which the model was fitted. Their `matched` points
+    give each value the share that it has in the table. That suits whole rows, whose columns move together.
+    A cell beside a known number must stay on the scale, or it would leave their relation.
+    """
 
     points: Floats
+    matched: Floats
     values: Floats
     grid: Grid
     lowest: float
     highest: float
 
-    def read(self, points: Floats) -> Floats:
-        return _read(self, points)
+    def read(self, points: Floats, *, is_matched: bool) -> Floats:
+        return _read(self, self.matched if is_matched else self.points, points)
 
 
 @kernel
-def _read(margin: Margin, points: Floats) -> Floats:
+def _read(margin: Margin, knots: Floats, points: Floats) -> Floats:
     """The search for a point's knots starts from a table over the stretch in which most points lie."""
-    knots, values, (origin, step, denominator), lowest, highest = margin
+    _, _, values, (origin, step, denominator), lowest, highest = margin
     slopes, found, last = (
         np.diff(values) / np.maximum(np.diff(knots), 1e-100),
         np.empty(len(points)),

@@ -4,7 +4,6 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
 
 from stickbreaker.core.arrays import Floats, Ints, Matrix
 from stickbreaker.core.compiled import inlined, kernel, lean
@@ -31,27 +30,26 @@ class Line(NamedTuple):
         return cls(np.empty(2, np.int64), weights, means, sharpnesses, freedoms, np.empty((2, len(weights))))
 
 
-def quantiles(joint: Joint, law: Conditional, place: int, shares: Floats) -> Floats:
+def line_of(joint: Joint, law: Conditional, place: int) -> Line:
     """Of the scale that has this place."""
-    found, (block, i) = np.empty(len(shares)), divmod(place, law.gaps.shape[1])
-    _quantiles(joint, law, block, i, Line.room_for(law), shares, ndtri(shares), found)
-    return found
+    line, (block, i) = Line.room_for(law), divmod(place, law.gaps.shape[1])
+    _gather(joint, law, block, i, line)
+    return line
 
 
 @kernel
-def _quantiles(
-    joint: Joint,
-    law: Conditional,
-    block: int,
-    i: int,
-    line: Line,
-    shares: Floats,
-    scores: Floats,
-    found: Floats,
-) -> None:
+def _gather(joint: Joint, law: Conditional, block: int, i: int, line: Line) -> None:
     gather(joint, law, block, i, line)
-    for place, share in enumerate(shares):
-        found[place] = quantile(line, share, scores[place])
+
+
+@kernel
+def quantiles(line: Line, shares: Floats, scores: Floats) -> Floats:
+    return np.array([quantile(line, shares[place], scores[place]) for place in range(len(shares))])
+
+
+@kernel
+def chances_below(line: Line, points: Floats) -> Floats:
+    return np.array([_chance_and_density(line, points[place])[0] for place in range(len(points))])
 
 
 @lean

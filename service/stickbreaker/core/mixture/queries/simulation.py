@@ -1,5 +1,7 @@
 """Rows from a fitted mixture's posterior predictive, with any cells that are given."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.random import Generator
 
@@ -30,6 +32,7 @@ class Simulator:
         self.given = np.full((1, model.n_columns), np.nan) if given is None else model.coding.cells_of(given)
         check_possible(model, self.given[0])
         self.known = self.asked.known(self.given)
+        self.asked = replace(self.asked, is_matched=bool(np.isnan(self.known.points).all()))
         self.law = law_given(self.asked.joint, self.known)
         self.recipes = Recipes.of(self.asked.joint, self.known, self.law)
         self.ladder, self.few_draws = (
