@@ -54,7 +54,8 @@ def mixed():
 @may_not_converge  # the checks fit a few rows of noise
 @pytest.mark.filterwarnings("ignore:The rows can be told apart into only")
 @parametrize_with_checks([DirichletProcessMixture(**QUICK)])
-def test_scikit_learns_own_checks(estimator, check):
+def test_scikit_learns_own_checks(estimator, check, monkeypatch):
+    monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # or one check is skipped
     check(estimator)
 
 

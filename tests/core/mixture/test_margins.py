@@ -59,6 +59,11 @@ def test_a_columns_grid_is_found(values, grid):
     assert find_grid(values) == grid
 
 
+def test_times_keep_to_their_quarters_of_an_hour():
+    quarters = simulated(learned(("date", 20_000 + rng(0).integers(9000, size=200) / 96))) * 96
+    assert np.abs(quarters - quarters.round()).max() < 1e-6
+
+
 @pytest.fixture(scope="module")
 def credit():
     whole = table(real("modeldata/credit_data").sample(2000, random_state=0))

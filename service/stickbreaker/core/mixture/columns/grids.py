@@ -1,4 +1,4 @@
-"""Which values a column could hold at all: those on its grid of decimals, within its natural limits."""
+"""Which values a column could hold: those on its grid of decimals or times, within its natural limits."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,9 @@ import numpy as np
 from stickbreaker.core.arrays import Floats
 from stickbreaker.core.mixture.columns.scales import LARGEST, Scale
 
-MOST_DECIMALS, MOST_DIGITS = 12, 1e13
+DECIMALS = tuple(float(10**decimals) for decimals in range(13))
+PARTS_OF_A_DAY = (1.0, 24.0, 1440.0, 86_400.0, 86_400_000.0)
+MOST_DIGITS = 1e13
 ROUNDING = 5e-16  # of the largest value, as arithmetic on the column leaves it
 FEWEST_ROWS = 20  # fewer may share a long step by chance
 ROUND_CEILINGS = (1.0, 100.0)  # of shares and per cents
@@ -21,10 +23,10 @@ class Grid(NamedTuple):
     denominator: float = 1.0
 
 
-def find_grid(values: Floats) -> Grid:
+def find_grid(values: Floats, *, is_date: bool = False) -> Grid:
     """The coarsest one that holds all the values."""
     probed, largest = values[:: 1 + len(values) // 200], float(np.abs(values).max())
-    for denominator in (float(10**decimals) for decimals in range(MOST_DECIMALS + 1)):
+    for denominator in PARTS_OF_A_DAY if is_date else DECIMALS:
         if largest * denominator > (MOST_DIGITS if denominator > 1 else 2**53):
             break
         misses = (np.abs(np.rint(each * denominator) / denominator - each).max() for each in (probed, values))

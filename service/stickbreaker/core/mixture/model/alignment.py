@@ -60,8 +60,9 @@ def fit_margins(coding: Coding, terms: Terms, cells: Matrix, weights: Floats) ->
         work.count(Operation.ARITHMETIC, 20 * most * len(law.weights) + 50 * len(counted))
         scale = coding.scales[place]
         seen = cells[counted, scale.column]
-        grid = find_grid(seen := seen[~np.isnan(seen)])
-        limits = find_limits(scale, seen, grid, is_date=coding.headings[scale.column].type == "date")
+        seen, is_date = seen[~np.isnan(seen)], coding.headings[scale.column].type == "date"
+        grid = find_grid(seen, is_date=is_date)
+        limits = find_limits(scale, seen, grid, is_date=is_date)
         knots = _knots(scale, grid, limits, completed[:, scale.column].clip(*limits), weights[rows], most)
         line, shares = line_of(joint, law, place), knots.shares.clip(0.5 / len(rows), 1 - 0.5 / len(rows))
         moves = (quantiles(line, shares, ndtri(shares)) - knots.points).clip(-FARTHEST_MOVE, FARTHEST_MOVE)
