@@ -155,6 +155,19 @@ def test_a_cell_beside_a_known_number_keeps_their_relation():
     assert own < 0.5 < 0.7 < other
 
 
+def test_a_given_number_leaves_the_heaps_of_an_unrelated_column():
+    x, months = rng(0).normal(0, 10, 300), rng(1).choice([6, 12, 13, 24, 36, 60], 300)
+    model = learned(
+        ("number", x), ("number", (2 * x + rng(2).normal(0, 0.5, 300)).clip(min=-20)), ("integer", months)
+    )
+    for value in (-5, 5, 15):
+        cells = Simulator(model, Table(model.headings, np.array([[value, np.nan, np.nan]]))).sample(
+            stream(1), 4000
+        )["cells"]
+        assert np.median(cells[:, 1]) == pytest.approx(2 * value, abs=0.25)
+        assert np.isin(cells[:, 2], months).mean() > 0.97
+
+
 def test_cells_missing_at_random_do_not_bend_the_margin(monkeypatch):
     x = rng(0).normal(size=3000)
     y = (6 + 2 * x + rng(1).normal(size=3000)).round()

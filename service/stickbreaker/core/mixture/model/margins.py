@@ -20,7 +20,7 @@ class Margin(NamedTuple):
 
     The knots' `points` are those of the column's scale, on which the model was fitted. Their `matched` points
     give each value the share that it has in the table. That suits whole rows, whose columns move together.
-    A cell beside a known number must stay on the scale, or it would leave their relation.
+    A cell that known numbers foretell must stay on the scale, or it would leave their relation.
     """
 
     points: Floats

@@ -25,7 +25,9 @@ class Asked:
     coding: Coding
     terms: Terms
     margins: tuple[Margin, ...] = ()  # for each scale, unless the model takes its numbers as they are
-    is_matched: bool = False  # whether they are read so as to match the table's shares
+    matched: frozenset[int] = (
+        frozenset()
+    )  # the places of those that are read so as to match the table's shares
 
     @classmethod
     def of(cls, model: Model, *, is_row_by_row: bool = True) -> Self:
@@ -69,7 +71,7 @@ class Asked:
         """Of one scale's column. A higher point never gives a lower value."""
         points = np.ascontiguousarray(points)
         if self.margins:
-            return self.margins[place].read(points, is_matched=self.is_matched)
+            return self.margins[place].read(points, is_matched=place in self.matched)
         return self.coding.scales[place].values(np.nan_to_num(points).clip(-LARGEST, LARGEST))
 
     def cells(self, points: Matrices, codes: Codes) -> Matrix:

@@ -13,7 +13,7 @@ from stickbreaker.core.mixture.columns.coding import Coded, Coding
 from stickbreaker.core.mixture.columns.table import Table
 from stickbreaker.core.mixture.model.fitted import NEW, SHARED, Model, Terms
 from stickbreaker.core.mixture.queries.asking import Asked
-from stickbreaker.core.mixture.queries.conditional import law_given, nothing_known
+from stickbreaker.core.mixture.queries.conditional import Conditional, Known, law_given, nothing_known
 from stickbreaker.core.mixture.queries.densities import divide, evaluate, row_effort
 from stickbreaker.core.mixture.queries.drawing import Recipes, draw_rows
 from stickbreaker.core.mixture.queries.possible import check_possible
@@ -21,6 +21,7 @@ from stickbreaker.core.mixture.sampler.state import Codes
 from stickbreaker.core.streams import stream
 from stickbreaker.core.values import Values
 
+LOOSE = 0.7  # of a spread: about half of the variance
 LABELLING_DRAWS = 4  # for a row whose term lies across several clusters
 
 
@@ -32,9 +33,9 @@ class Simulator:
         self.given = np.full((1, model.n_columns), np.nan) if given is None else model.coding.cells_of(given)
         check_possible(model, self.given[0])
         self.known = self.asked.known(self.given)
-        self.asked = replace(self.asked, is_matched=bool(np.isnan(self.known.points).all()))
         self.law = law_given(self.asked.joint, self.known)
         self.recipes = Recipes.of(self.asked.joint, self.known, self.law)
+        self.asked = replace(self.asked, matched=_loose_scales(self.asked, self.known, self.law))
         self.ladder, self.few_draws = (
             ladder_of(self.law.weights),
             model.terms.of_draws(slice(LABELLING_DRAWS)),
@@ -76,6 +77,15 @@ class Simulator:
             divide(model.divisions, points, codes, shares)
             labels = np.where(labels == NEW, NEW, shares.argmax(axis=1))
         return labels
+
+
+def _loose_scales(asked: Asked, known: Known, law: Conditional) -> frozenset[int]:
+    """The hidden numbers that keep most of their spread, given the known ones, and so are not foretold."""
+    is_hidden = np.isnan(known.points[0])
+    own = np.moveaxis(asked.terms.spreads(), 0, -1)[is_hidden]
+    is_gaussian = asked.terms.clusters != NEW
+    kept = (law.spreads[is_hidden] / own * law.weights)[:, is_gaussian].sum(axis=1)
+    return frozenset(np.flatnonzero(is_hidden)[kept >= LOOSE * law.weights[is_gaussian].sum()].tolist())
 
 
 def simulate_rows(model: Model, n: int) -> tuple[Table, Ints]:
