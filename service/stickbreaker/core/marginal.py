@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 from numpy.random import Generator
 
-from stickbreaker.core.arrays import Floats
+from stickbreaker.core.arrays import Floats, Ints
 from stickbreaker.core.composite import Categorical, as_mixture, require_numbers
 from stickbreaker.core.dirichlet import LEAST_ALPHA, BetaLaws, beta_laws, sample_dirichlet
 from stickbreaker.core.distributions import Distribution
@@ -56,7 +57,7 @@ def by_edges(alpha: float, base: Distribution, edges: Floats, data: Tally = NOTH
     labels[-1] = labels[-1].replace("]", ")")
     counts, cdf_values = np.diff(data.up_to(bounds)), 4 * len(bounds) * base.cdf_effort
     return Marginal(
-        alpha, labels, counts, lambda: as_mixture(base).between(bounds[:-1], bounds[1:]), cdf_values
+        alpha, labels, counts, partial(as_mixture(base).between, bounds[:-1], bounds[1:]), cdf_values
     )
 
 
@@ -73,15 +74,16 @@ def by_groups(alpha: float, base: Distribution, groups: list[Values], data: Tall
     if len(clashes := np.flatnonzero(cells[index] != listed_cells)):
         name = _names(listed[clashes[:1]])[0][:80]
         raise InputError(f"groups/{listed_cells[clashes[0]]}", f"{name} is in two groups. Keep it in one.")
-
-    def measure() -> Floats:
-        return np.append(np.bincount(cells, as_mixture(base).pmf(members)), mass_elsewhere(base, members))
-
+    measure = partial(_group_masses, base, members, cells)
     counts = np.bincount(cells, data.at(members))
     labels = [*map(_group_label, groups), "everything else"]
     return Marginal(
         alpha, labels, np.append(counts, data.n - counts.sum()), measure, pmf_effort(base, members)
     )
+
+
+def _group_masses(base: Distribution, members: Values, cells: Ints) -> Floats:
+    return np.append(np.bincount(cells, as_mixture(base).pmf(members)), mass_elsewhere(base, members))
 
 
 def by_values(alpha: float, base: Distribution) -> Marginal:
@@ -93,7 +95,7 @@ def by_values(alpha: float, base: Distribution) -> Marginal:
     _, index = distinct(values)
     firsts = np.sort(np.unique(index, return_index=True)[1])
     masses = np.bincount(index, only.distribution.weights).astype(float)[index[firsts]]
-    return Marginal(alpha, _names(values[firsts]), np.zeros(len(masses)), lambda: masses)
+    return Marginal(alpha, _names(values[firsts]), np.zeros(len(masses)), masses.copy)
 
 
 def pmf_effort(base: Distribution, points: Values) -> float:
