@@ -57,11 +57,12 @@ def prior_clusters(
     and variance stay exact.
 
     Args:
-        n: The number of customers.
-        alpha: Concentration: above 0, or above -discount with a discount.
-        expected_clusters: Finds the alpha that has this mean.
-        discount: Pitman-Yor discount; 0 is the Dirichlet process.
-        level: The mass of every equal-tailed interval.
+        n: How many customers are seated.
+        alpha: The concentration: above 0, or above -discount with a discount.
+        expected_clusters: In place of `alpha`: the mean number of clusters that is wanted. The reply
+            has the alpha that gives it.
+        discount: The Pitman-Yor discount; 0 is the Dirichlet process.
+        level: The probability that each equal-tailed interval holds.
     """
 
 def sample_crp(
@@ -76,12 +77,12 @@ def sample_crp(
     r"""Draw random partitions from the Chinese restaurant process.
 
     Args:
-        alpha: Concentration: above 0, or above -discount with a discount.
-        n: The number of customers.
-        discount: Pitman-Yor discount; 0 is the Dirichlet process.
-        draws: How many independent draws.
-        first_draw: The number of the first draw. Shard a large job by this.
-        seed: Fixes the result. One is picked if it is omitted.
+        alpha: The concentration: above 0, or above -discount with a discount.
+        n: How many customers each draw seats.
+        discount: The Pitman-Yor discount; 0 is the Dirichlet process.
+        draws: How many independent draws to make.
+        first_draw: The number of the first draw, from 0. Shard a large job by this.
+        seed: The random seed, which fixes the result. Picked if omitted.
     """
 
 def sample_marginal(
@@ -102,13 +103,14 @@ def sample_marginal(
 
     Args:
         alpha: The total concentration, over all cells.
-        base: The base distribution; the standard normal if omitted.
-        edges: Makes the cells (-inf, e1], (e1, e2], ..., (ek, inf).
-        groups: Makes a cell for each group of values, and one for everything else.
-        draws: How many independent draws.
-        first_draw: The number of the first draw. Shard a large job by this.
-        seed: Fixes the result. One is picked if it is omitted.
-        level: The mass of every equal-tailed interval.
+        base: The base distribution, such as {"type": "uniform"}. The standard normal if omitted.
+        edges: Increasing numbers that make the cells (-inf, e1], (e1, e2], ..., (ek, inf).
+        groups: In place of `edges`: lists of values. Each makes a cell, and a last cell has everything
+            else.
+        draws: How many independent draws to make.
+        first_draw: The number of the first draw, from 0. Shard a large job by this.
+        seed: The random seed, which fixes the result. Picked if omitted.
+        level: The probability that each equal-tailed interval holds.
     """
 
 def sample_stick(
@@ -129,14 +131,14 @@ def sample_stick(
     finest power of ten that needs about 10,000 atoms or fewer.
 
     Args:
-        alpha: Concentration: above 0, or above -discount with a discount.
-        discount: Pitman-Yor discount; 0 is the Dirichlet process.
-        base: The base distribution; the standard normal if omitted.
-        draws: How many independent draws.
-        first_draw: The number of the first draw. Shard a large job by this.
-        seed: Fixes the result. One is picked if it is omitted.
-        tolerance: Breaking stops once the mass left is at most this.
-        truncation: The exact number of atoms.
+        alpha: The concentration: above 0, or above -discount with a discount.
+        discount: The Pitman-Yor discount; 0 is the Dirichlet process.
+        base: The base distribution, such as {"type": "uniform"}. The standard normal if omitted.
+        draws: How many independent draws to make.
+        first_draw: The number of the first draw, from 0. Shard a large job by this.
+        seed: The random seed, which fixes the result. Picked if omitted.
+        tolerance: Stick-breaking stops once the mass left is at most this.
+        truncation: The exact number of atoms in each draw, in place of `tolerance`.
     """
 
 def sample_urn(
@@ -154,13 +156,13 @@ def sample_urn(
     This is the restaurant, with a value from the base on each table.
 
     Args:
-        alpha: Concentration: above 0, or above -discount with a discount.
-        n: The number of customers.
-        discount: Pitman-Yor discount; 0 is the Dirichlet process.
-        base: The base distribution; the standard normal if omitted.
-        draws: How many independent draws.
-        first_draw: The number of the first draw. Shard a large job by this.
-        seed: Fixes the result. One is picked if it is omitted.
+        alpha: The concentration: above 0, or above -discount with a discount.
+        n: How many values each draw has.
+        discount: The Pitman-Yor discount; 0 is the Dirichlet process.
+        base: The base distribution, such as {"type": "uniform"}. The standard normal if omitted.
+        draws: How many independent draws to make.
+        first_draw: The number of the first draw, from 0. Shard a large job by this.
+        seed: The random seed, which fixes the result. Picked if omitted.
     """
 
 def posterior(
@@ -184,18 +186,22 @@ def posterior(
     wherever `base` is accepted.
 
     Args:
-        alpha: Concentration. 0 is the Bayesian bootstrap, which needs an observation and no base.
-        observations: Their order never matters.
-        counts: How often each observation occurred.
-        draws: How many independent draws.
-        first_draw: The number of the first draw. Shard a large job by this.
-        seed: Fixes the result. One is picked if it is omitted.
-        base: The base distribution; unseen if omitted.
-        at: Points at which to report the CDF.
-        edges: Makes the cells (-inf, e1], (e1, e2], ..., (ek, inf).
-        groups: Makes a cell for each group of values, and one for everything else.
-        level: The mass of every equal-tailed interval.
-        tolerance: Breaking stops once the mass left is at most this.
+        alpha: The prior's concentration. 0 is the Bayesian bootstrap, which needs an observation and no
+            base.
+        observations: The values that were seen, in any order: all numbers, all strings, or all vectors
+            of one length.
+        counts: How often each observation occurred. Once if omitted.
+        draws: How many random measures to draw from the posterior.
+        first_draw: The number of the first draw, from 0. Shard a large job by this.
+        seed: The random seed, which fixes the result. Picked if omitted.
+        base: The prior's base distribution, such as {"type": "normal"}. If omitted it is `unseen`: new
+            values that have no name yet.
+        at: The points at which to report the CDF.
+        edges: Increasing numbers that make the cells (-inf, e1], (e1, e2], ..., (ek, inf).
+        groups: In place of `edges`: lists of values. Each makes a cell, and a last cell has everything
+            else.
+        level: The probability that each equal-tailed interval holds.
+        tolerance: Stick-breaking stops once the mass left is at most this.
     """
 
 @overload
@@ -235,32 +241,40 @@ def posterior_compare(
 
     Args:
         table: A data frame, or a file's path.
-        alpha: If omitted, the prior allows for what the sample has not shown, and `level` is met in
-            repeated use. 0 is the plain Bayesian bootstrap. Above 0 it is the concentration of `base`.
-        base: Needed when alpha is above 0.
-        cap: Larger values are lowered to it: a number, or a pooled percentile such as p99.
+        samples: The samples to compare: two or more.
+        alpha: The prior's weight. If omitted, the prior allows for what the sample has not shown, and
+            `level` is met in repeated use. 0 is the plain Bayesian bootstrap. Above 0 it is the
+            concentration of `base`.
+        base: The prior guess at the distribution, such as {"type": "normal"}. Needed when alpha is
+            above 0.
+        cap: A ceiling to which larger values are lowered: a number, or a percentile of the pooled
+            samples such as `p99`.
         per: What one observation is. With `unit` it is a unit's total, such as a user's revenue.
-        level: The mass of every equal-tailed interval.
-        seed: Fixes the result. One is picked if it is omitted.
-        statistics: `mean`, `std`, `median`, a percentile such as `p95`, or a share such as `above:200`
-            or `below:200`.
-        baseline: A sample's name; the first if omitted.
-        separator: One character, or comma, semicolon, tab, bar, space or none. Found out if omitted.
-        skip_rows: Lines above the table. Found out if omitted.
-        header: Whether it has a header. Found out if omitted.
-        decimal: The decimal mark. Found out if omitted.
-        encoding: Such as windows-1252. UTF-8 if omitted.
-        sheet: A workbook's sheet. The first if omitted.
+        level: The probability that each equal-tailed interval holds.
+        simulations: How many posterior draws to use where an answer is not exact. More give steadier
+            digits.
+        seed: The random seed, which fixes the result. Picked if omitted.
+        statistics: What to estimate: `mean`, `std`, `median`, a percentile such as `p95`, or a share
+            such as `above:200` or `below:200`.
+        baseline: The name of the sample that the others are set against. The first if omitted.
+        separator: What is between cells: one character, or comma, semicolon, tab, bar, space or none.
+            Found out if omitted.
+        skip_rows: How many lines are above the table. Found out if omitted.
+        header: Whether the first row names the columns. Found out if omitted.
+        decimal: The decimal mark: point or comma. Found out if omitted.
+        encoding: The text's encoding, such as windows-1252. UTF-8 if omitted.
+        sheet: A workbook's sheet, by name or by position from 1. The first if omitted.
         missing: More words that mean a missing cell.
-        column: Needed if several columns hold numbers.
+        column: The column of measured numbers. Needed if several columns hold numbers.
         count_column: A column that says how often each row occurred.
-        unit_column: Whose each row is, such as a user.
-        weight_column: Survey or importance weights.
-        denominator_column: Makes `mean` a ratio of sums.
-        covariate_column: A value from before the experiment, which adjusts a comparison.
-        edge_column: In place of `column`: each bucket's upper edge. The last may be +Inf.
+        unit_column: A column that says whose each row is, such as a user.
+        weight_column: A column of survey or importance weights.
+        denominator_column: A column of denominators, which makes `mean` a ratio of sums.
+        covariate_column: A column of values from before the experiment, which adjust a comparison.
+        edge_column: In place of `column`: a column with each bucket's upper edge. The last may be +Inf.
         cumulative: Whether the buckets' counts are running totals, as Prometheus gives them.
-        sample_column: Names each row's sample.
+        sample_column: The column that names each row's sample. Needed if several columns are left to
+            choose from.
     """
 
 @overload
@@ -283,32 +297,40 @@ def posterior_compare(
 
     Args:
         table: A data frame, or a file's path.
-        alpha: If omitted, the prior allows for what the sample has not shown, and `level` is met in
-            repeated use. 0 is the plain Bayesian bootstrap. Above 0 it is the concentration of `base`.
-        base: Needed when alpha is above 0.
-        cap: Larger values are lowered to it: a number, or a pooled percentile such as p99.
+        samples: The samples to compare: two or more.
+        alpha: The prior's weight. If omitted, the prior allows for what the sample has not shown, and
+            `level` is met in repeated use. 0 is the plain Bayesian bootstrap. Above 0 it is the
+            concentration of `base`.
+        base: The prior guess at the distribution, such as {"type": "normal"}. Needed when alpha is
+            above 0.
+        cap: A ceiling to which larger values are lowered: a number, or a percentile of the pooled
+            samples such as `p99`.
         per: What one observation is. With `unit` it is a unit's total, such as a user's revenue.
-        level: The mass of every equal-tailed interval.
-        seed: Fixes the result. One is picked if it is omitted.
-        statistics: `mean`, `std`, `median`, a percentile such as `p95`, or a share such as `above:200`
-            or `below:200`.
-        baseline: A sample's name; the first if omitted.
-        separator: One character, or comma, semicolon, tab, bar, space or none. Found out if omitted.
-        skip_rows: Lines above the table. Found out if omitted.
-        header: Whether it has a header. Found out if omitted.
-        decimal: The decimal mark. Found out if omitted.
-        encoding: Such as windows-1252. UTF-8 if omitted.
-        sheet: A workbook's sheet. The first if omitted.
+        level: The probability that each equal-tailed interval holds.
+        simulations: How many posterior draws to use where an answer is not exact. More give steadier
+            digits.
+        seed: The random seed, which fixes the result. Picked if omitted.
+        statistics: What to estimate: `mean`, `std`, `median`, a percentile such as `p95`, or a share
+            such as `above:200` or `below:200`.
+        baseline: The name of the sample that the others are set against. The first if omitted.
+        separator: What is between cells: one character, or comma, semicolon, tab, bar, space or none.
+            Found out if omitted.
+        skip_rows: How many lines are above the table. Found out if omitted.
+        header: Whether the first row names the columns. Found out if omitted.
+        decimal: The decimal mark: point or comma. Found out if omitted.
+        encoding: The text's encoding, such as windows-1252. UTF-8 if omitted.
+        sheet: A workbook's sheet, by name or by position from 1. The first if omitted.
         missing: More words that mean a missing cell.
-        column: Needed if several columns hold numbers.
+        column: The column of measured numbers. Needed if several columns hold numbers.
         count_column: A column that says how often each row occurred.
-        unit_column: Whose each row is, such as a user.
-        weight_column: Survey or importance weights.
-        denominator_column: Makes `mean` a ratio of sums.
-        covariate_column: A value from before the experiment, which adjusts a comparison.
-        edge_column: In place of `column`: each bucket's upper edge. The last may be +Inf.
+        unit_column: A column that says whose each row is, such as a user.
+        weight_column: A column of survey or importance weights.
+        denominator_column: A column of denominators, which makes `mean` a ratio of sums.
+        covariate_column: A column of values from before the experiment, which adjust a comparison.
+        edge_column: In place of `column`: a column with each bucket's upper edge. The last may be +Inf.
         cumulative: Whether the buckets' counts are running totals, as Prometheus gives them.
-        sample_column: Names each row's sample.
+        sample_column: The column that names each row's sample. Needed if several columns are left to
+            choose from.
     """
 
 @overload
@@ -347,37 +369,45 @@ def posterior_statistics(
 
     Args:
         table: A data frame, or a file's path. An array stands for `observations`.
-        observations: Numbers, in any order. Optional only with `edges`, or alpha above 0.
+        observations: The measured numbers, in any order. Optional only with `edges`, or alpha above 0.
         counts: How often each observation occurred; or with `edges`, each cell's count.
         units: Whose each row is, such as a user. A unit's rows share one weight, in every sample.
-        weights: Survey or importance weights. Their scale never matters.
-        denominators: They make `mean` a ratio of sums, such as clicks per view.
-        covariates: Values from before the experiment, which adjust a comparison (CUPED).
+        weights: A survey or importance weight for each observation. Their scale never matters.
+        denominators: A denominator for each observation, which makes `mean` a ratio of sums, such as
+            clicks per view.
+        covariates: For each observation, a value from before the experiment, which adjusts a comparison
+            (CUPED).
         edges: In place of `observations`: buckets (-inf, e1], ..., (ek, inf), with k + 1 `counts`.
         cumulative: Whether the buckets' counts are running totals, as Prometheus gives them.
-        alpha: If omitted, the prior allows for what the sample has not shown, and `level` is met in
-            repeated use. 0 is the plain Bayesian bootstrap. Above 0 it is the concentration of `base`.
-        base: Needed when alpha is above 0.
-        cap: Larger values are lowered to it: a number, or a pooled percentile such as p99.
+        alpha: The prior's weight. If omitted, the prior allows for what the sample has not shown, and
+            `level` is met in repeated use. 0 is the plain Bayesian bootstrap. Above 0 it is the
+            concentration of `base`.
+        base: The prior guess at the distribution, such as {"type": "normal"}. Needed when alpha is
+            above 0.
+        cap: A ceiling to which larger values are lowered: a number, or a percentile of the pooled
+            samples such as `p99`.
         per: What one observation is. With `unit` it is a unit's total, such as a user's revenue.
-        level: The mass of every equal-tailed interval.
-        seed: Fixes the result. One is picked if it is omitted.
-        statistics: `mean`, `std`, `median`, a percentile such as `p95`, or a share such as `above:200`
-            or `below:200`.
-        separator: One character, or comma, semicolon, tab, bar, space or none. Found out if omitted.
-        skip_rows: Lines above the table. Found out if omitted.
-        header: Whether it has a header. Found out if omitted.
-        decimal: The decimal mark. Found out if omitted.
-        encoding: Such as windows-1252. UTF-8 if omitted.
-        sheet: A workbook's sheet. The first if omitted.
+        level: The probability that each equal-tailed interval holds.
+        simulations: How many posterior draws to use where an answer is not exact. More give steadier
+            digits.
+        seed: The random seed, which fixes the result. Picked if omitted.
+        statistics: What to estimate: `mean`, `std`, `median`, a percentile such as `p95`, or a share
+            such as `above:200` or `below:200`.
+        separator: What is between cells: one character, or comma, semicolon, tab, bar, space or none.
+            Found out if omitted.
+        skip_rows: How many lines are above the table. Found out if omitted.
+        header: Whether the first row names the columns. Found out if omitted.
+        decimal: The decimal mark: point or comma. Found out if omitted.
+        encoding: The text's encoding, such as windows-1252. UTF-8 if omitted.
+        sheet: A workbook's sheet, by name or by position from 1. The first if omitted.
         missing: More words that mean a missing cell.
-        column: Needed if several columns hold numbers.
+        column: The column of measured numbers. Needed if several columns hold numbers.
         count_column: A column that says how often each row occurred.
-        unit_column: Whose each row is, such as a user.
-        weight_column: Survey or importance weights.
-        denominator_column: Makes `mean` a ratio of sums.
-        covariate_column: A value from before the experiment, which adjusts a comparison.
-        edge_column: In place of `column`: each bucket's upper edge. The last may be +Inf.
+        unit_column: A column that says whose each row is, such as a user.
+        weight_column: A column of survey or importance weights.
+        denominator_column: A column of denominators, which makes `mean` a ratio of sums.
+        covariate_column: A column of values from before the experiment, which adjust a comparison.
+        edge_column: In place of `column`: a column with each bucket's upper edge. The last may be +Inf.
     """
 
 @overload
@@ -409,37 +439,45 @@ def posterior_statistics(
 
     Args:
         table: A data frame, or a file's path. An array stands for `observations`.
-        observations: Numbers, in any order. Optional only with `edges`, or alpha above 0.
+        observations: The measured numbers, in any order. Optional only with `edges`, or alpha above 0.
         counts: How often each observation occurred; or with `edges`, each cell's count.
         units: Whose each row is, such as a user. A unit's rows share one weight, in every sample.
-        weights: Survey or importance weights. Their scale never matters.
-        denominators: They make `mean` a ratio of sums, such as clicks per view.
-        covariates: Values from before the experiment, which adjust a comparison (CUPED).
+        weights: A survey or importance weight for each observation. Their scale never matters.
+        denominators: A denominator for each observation, which makes `mean` a ratio of sums, such as
+            clicks per view.
+        covariates: For each observation, a value from before the experiment, which adjusts a comparison
+            (CUPED).
         edges: In place of `observations`: buckets (-inf, e1], ..., (ek, inf), with k + 1 `counts`.
         cumulative: Whether the buckets' counts are running totals, as Prometheus gives them.
-        alpha: If omitted, the prior allows for what the sample has not shown, and `level` is met in
-            repeated use. 0 is the plain Bayesian bootstrap. Above 0 it is the concentration of `base`.
-        base: Needed when alpha is above 0.
-        cap: Larger values are lowered to it: a number, or a pooled percentile such as p99.
+        alpha: The prior's weight. If omitted, the prior allows for what the sample has not shown, and
+            `level` is met in repeated use. 0 is the plain Bayesian bootstrap. Above 0 it is the
+            concentration of `base`.
+        base: The prior guess at the distribution, such as {"type": "normal"}. Needed when alpha is
+            above 0.
+        cap: A ceiling to which larger values are lowered: a number, or a percentile of the pooled
+            samples such as `p99`.
         per: What one observation is. With `unit` it is a unit's total, such as a user's revenue.
-        level: The mass of every equal-tailed interval.
-        seed: Fixes the result. One is picked if it is omitted.
-        statistics: `mean`, `std`, `median`, a percentile such as `p95`, or a share such as `above:200`
-            or `below:200`.
-        separator: One character, or comma, semicolon, tab, bar, space or none. Found out if omitted.
-        skip_rows: Lines above the table. Found out if omitted.
-        header: Whether it has a header. Found out if omitted.
-        decimal: The decimal mark. Found out if omitted.
-        encoding: Such as windows-1252. UTF-8 if omitted.
-        sheet: A workbook's sheet. The first if omitted.
+        level: The probability that each equal-tailed interval holds.
+        simulations: How many posterior draws to use where an answer is not exact. More give steadier
+            digits.
+        seed: The random seed, which fixes the result. Picked if omitted.
+        statistics: What to estimate: `mean`, `std`, `median`, a percentile such as `p95`, or a share
+            such as `above:200` or `below:200`.
+        separator: What is between cells: one character, or comma, semicolon, tab, bar, space or none.
+            Found out if omitted.
+        skip_rows: How many lines are above the table. Found out if omitted.
+        header: Whether the first row names the columns. Found out if omitted.
+        decimal: The decimal mark: point or comma. Found out if omitted.
+        encoding: The text's encoding, such as windows-1252. UTF-8 if omitted.
+        sheet: A workbook's sheet, by name or by position from 1. The first if omitted.
         missing: More words that mean a missing cell.
-        column: Needed if several columns hold numbers.
+        column: The column of measured numbers. Needed if several columns hold numbers.
         count_column: A column that says how often each row occurred.
-        unit_column: Whose each row is, such as a user.
-        weight_column: Survey or importance weights.
-        denominator_column: Makes `mean` a ratio of sums.
-        covariate_column: A value from before the experiment, which adjusts a comparison.
-        edge_column: In place of `column`: each bucket's upper edge. The last may be +Inf.
+        unit_column: A column that says whose each row is, such as a user.
+        weight_column: A column of survey or importance weights.
+        denominator_column: A column of denominators, which makes `mean` a ratio of sums.
+        covariate_column: A column of values from before the experiment, which adjust a comparison.
+        edge_column: In place of `column`: a column with each bucket's upper edge. The last may be +Inf.
     """
 
 def predict(
@@ -460,16 +498,18 @@ def predict(
     A draw is the next `steps` values, each conditioned on those before it.
 
     Args:
-        alpha: Concentration: above -discount, or 0 for the Bayesian bootstrap.
-        observations: Their order never matters.
-        counts: How often each observation occurred.
-        draws: How many independent draws.
-        first_draw: The number of the first draw. Shard a large job by this.
-        seed: Fixes the result. One is picked if it is omitted.
-        base: The base distribution; unseen if omitted.
-        at: Points at which to report the CDF.
-        discount: Pitman-Yor discount; 0 is the Dirichlet process.
-        steps: How many values each draw looks ahead.
+        alpha: The prior's concentration: above -discount, or 0 for the Bayesian bootstrap.
+        observations: The values that were seen, in any order: all numbers, all strings, or all vectors
+            of one length.
+        counts: How often each observation occurred. Once if omitted.
+        draws: How many independent draws to make.
+        first_draw: The number of the first draw, from 0. Shard a large job by this.
+        seed: The random seed, which fixes the result. Picked if omitted.
+        base: The prior's base distribution, such as {"type": "normal"}. If omitted it is `unseen`: new
+            values that have no name yet.
+        at: The points at which to report the CDF.
+        discount: The Pitman-Yor discount; 0 is the Dirichlet process.
+        steps: How many values each draw looks ahead. With 0 there are no draws.
     """
 
 @overload
@@ -500,23 +540,28 @@ def predict_novelty(
 
     Args:
         table: A data frame, or a file's path. An array stands for `observations`.
-        observations: Their order never matters.
-        counts: How often each observation occurred.
-        method: `flexible` lets the data bend the power law, so it can see a population running out.
-            `pitman_yor` keeps to the power law. If omitted: `pitman_yor` when `alpha` or `discount` is
-            given, and otherwise `flexible`.
-        alpha: Selects `pitman_yor`. Fitted if omitted.
-        discount: Selects `pitman_yor`. Fitted if omitted.
-        future: Numbers of further observations; [n] if omitted.
-        level: The mass of every equal-tailed interval.
-        separator: One character, or comma, semicolon, tab, bar, space or none. Found out if omitted.
-        skip_rows: Lines above the table. Found out if omitted.
-        header: Whether it has a header. Found out if omitted.
-        decimal: The decimal mark. Found out if omitted.
-        encoding: Such as windows-1252. UTF-8 if omitted.
-        sheet: A workbook's sheet. The first if omitted.
+        observations: The values that were seen, in any order: all numbers, all strings, or all vectors
+            of one length.
+        counts: How often each observation occurred; or with no `observations`, how often each kind did.
+        method: How to forecast. `flexible` lets the data bend the power law, so that it can see a
+            population running out. `pitman_yor` keeps to the power law. If omitted: `pitman_yor` when
+            `alpha` or `discount` is given, and otherwise `flexible`.
+        alpha: The concentration. Giving it selects `pitman_yor`. Fitted if omitted.
+        discount: The Pitman-Yor discount. Giving it selects `pitman_yor`. Fitted if omitted.
+        future: The horizons, each a number of further observations. If omitted, as many again as were
+            seen.
+        level: The probability that each equal-tailed interval holds.
+        histogram: In place of `observations` and `counts`: how many kinds were seen once, twice and so
+            on.
+        separator: What is between cells: one character, or comma, semicolon, tab, bar, space or none.
+            Found out if omitted.
+        skip_rows: How many lines are above the table. Found out if omitted.
+        header: Whether the first row names the columns. Found out if omitted.
+        decimal: The decimal mark: point or comma. Found out if omitted.
+        encoding: The text's encoding, such as windows-1252. UTF-8 if omitted.
+        sheet: A workbook's sheet, by name or by position from 1. The first if omitted.
         missing: More words that mean a missing cell.
-        column: The kinds. Needed if there are several columns.
+        column: The column that has each row's kind. Needed if there are several columns.
         count_column: A column that says how often each row occurred.
     """
 
@@ -542,23 +587,28 @@ def predict_novelty(
 
     Args:
         table: A data frame, or a file's path. An array stands for `observations`.
-        observations: Their order never matters.
-        counts: How often each observation occurred.
-        method: `flexible` lets the data bend the power law, so it can see a population running out.
-            `pitman_yor` keeps to the power law. If omitted: `pitman_yor` when `alpha` or `discount` is
-            given, and otherwise `flexible`.
-        alpha: Selects `pitman_yor`. Fitted if omitted.
-        discount: Selects `pitman_yor`. Fitted if omitted.
-        future: Numbers of further observations; [n] if omitted.
-        level: The mass of every equal-tailed interval.
-        separator: One character, or comma, semicolon, tab, bar, space or none. Found out if omitted.
-        skip_rows: Lines above the table. Found out if omitted.
-        header: Whether it has a header. Found out if omitted.
-        decimal: The decimal mark. Found out if omitted.
-        encoding: Such as windows-1252. UTF-8 if omitted.
-        sheet: A workbook's sheet. The first if omitted.
+        observations: The values that were seen, in any order: all numbers, all strings, or all vectors
+            of one length.
+        counts: How often each observation occurred; or with no `observations`, how often each kind did.
+        method: How to forecast. `flexible` lets the data bend the power law, so that it can see a
+            population running out. `pitman_yor` keeps to the power law. If omitted: `pitman_yor` when
+            `alpha` or `discount` is given, and otherwise `flexible`.
+        alpha: The concentration. Giving it selects `pitman_yor`. Fitted if omitted.
+        discount: The Pitman-Yor discount. Giving it selects `pitman_yor`. Fitted if omitted.
+        future: The horizons, each a number of further observations. If omitted, as many again as were
+            seen.
+        level: The probability that each equal-tailed interval holds.
+        histogram: In place of `observations` and `counts`: how many kinds were seen once, twice and so
+            on.
+        separator: What is between cells: one character, or comma, semicolon, tab, bar, space or none.
+            Found out if omitted.
+        skip_rows: How many lines are above the table. Found out if omitted.
+        header: Whether the first row names the columns. Found out if omitted.
+        decimal: The decimal mark: point or comma. Found out if omitted.
+        encoding: The text's encoding, such as windows-1252. UTF-8 if omitted.
+        sheet: A workbook's sheet, by name or by position from 1. The first if omitted.
         missing: More words that mean a missing cell.
-        column: The kinds. Needed if there are several columns.
+        column: The column that has each row's kind. Needed if there are several columns.
         count_column: A column that says how often each row occurred.
     """
 
@@ -598,32 +648,36 @@ def mixture_fit(
     Args:
         table: A data frame, or a file's path. An array stands for `data`. A list of dicts stands for
             `rows`.
-        data: Numbers, or rows of them. Null is a missing cell.
-        rows: Objects whose cells are numbers, text, booleans or ISO 8601 dates, in place of `data`.
-            Null or an absent key is a missing cell.
-        types: Column name to number, integer, category, date or ignore. The rest are inferred. In a
-            form or a flag, also `name=type`, repeated.
+        data: The table as numbers, or as lists of numbers of one length, in place of `rows`. Null is a
+            missing cell.
+        rows: The table, as an object for each row, in place of `data`. A cell is a number, text, a
+            boolean or an ISO 8601 date. Null or an absent key is a missing cell.
+        types: From a column's name to its type: number, integer, category, date or ignore. The rest are
+            inferred. In a form or a flag, also `name=type`, repeated.
         weights: A relative weight for each row, 0 or more.
         weight_column: The column that holds the rows' weights.
-        n_clusters: Report this many clusters. It changes labels, never the density.
-        keep_samples: Whether to add the raw partitions and traces.
-        alpha: Concentration; learned if omitted.
-        discount: Pitman-Yor discount; 0 is the Dirichlet process.
-        covariance_type: auto is full for up to 64 columns of numbers with three rows each; else
-            diagonal.
-        prior: The base; learned if omitted.
-        chains: How many independent chains.
-        sweeps: Sweeps kept, per chain.
-        burn_in: Sweeps discarded, per chain.
-        level: The mass of every equal-tailed interval.
-        seed: Fixes the result. One is picked if it is omitted.
-        columns: With `rows`, the keys to use. With `data`, names to keep in the model.
-        separator: One character, or comma, semicolon, tab, bar, space or none. Found out if omitted.
-        skip_rows: Lines above the table. Found out if omitted.
-        header: Whether it has a header. Found out if omitted.
-        decimal: The decimal mark. Found out if omitted.
-        encoding: Such as windows-1252. UTF-8 if omitted.
-        sheet: A workbook's sheet. The first if omitted.
+        n_clusters: How many clusters to report. Found out if omitted. It changes labels, never the
+            density.
+        keep_samples: Whether to add `samples`: the raw partitions and traces.
+        alpha: The concentration: a larger one favours more components. Learned if omitted.
+        discount: The Pitman-Yor discount; 0 is the Dirichlet process.
+        covariance_type: Whether a component's numbers may be correlated (`full`) or not (`diagonal`).
+            `auto` is `full` for up to 64 columns of numbers, given a `prior` or three rows for each.
+        prior: A fixed Normal-inverse-Wishart base, for a table of numbers. Learned if omitted.
+        chains: How many independent chains to run. If omitted, 4, or 2 for a large table.
+        sweeps: How many sweeps each chain keeps. Chosen for the table if omitted.
+        burn_in: How many sweeps each chain first discards. Chosen for the table if omitted.
+        level: The probability that each equal-tailed interval holds.
+        seed: The random seed, which fixes the result. Picked if omitted.
+        columns: With `rows`, the keys to fit: all but identifiers and free text if omitted. With
+            `data`, a name for each column.
+        separator: What is between cells: one character, or comma, semicolon, tab, bar, space or none.
+            Found out if omitted.
+        skip_rows: How many lines are above the table. Found out if omitted.
+        header: Whether the first row names the columns. Found out if omitted.
+        decimal: The decimal mark: point or comma. Found out if omitted.
+        encoding: The text's encoding, such as windows-1252. UTF-8 if omitted.
+        sheet: A workbook's sheet, by name or by position from 1. The first if omitted.
         missing: More words that mean a missing cell.
     """
 
@@ -658,32 +712,36 @@ def mixture_fit(
     Args:
         table: A data frame, or a file's path. An array stands for `data`. A list of dicts stands for
             `rows`.
-        data: Numbers, or rows of them. Null is a missing cell.
-        rows: Objects whose cells are numbers, text, booleans or ISO 8601 dates, in place of `data`.
-            Null or an absent key is a missing cell.
-        types: Column name to number, integer, category, date or ignore. The rest are inferred. In a
-            form or a flag, also `name=type`, repeated.
+        data: The table as numbers, or as lists of numbers of one length, in place of `rows`. Null is a
+            missing cell.
+        rows: The table, as an object for each row, in place of `data`. A cell is a number, text, a
+            boolean or an ISO 8601 date. Null or an absent key is a missing cell.
+        types: From a column's name to its type: number, integer, category, date or ignore. The rest are
+            inferred. In a form or a flag, also `name=type`, repeated.
         weights: A relative weight for each row, 0 or more.
         weight_column: The column that holds the rows' weights.
-        n_clusters: Report this many clusters. It changes labels, never the density.
-        keep_samples: Whether to add the raw partitions and traces.
-        alpha: Concentration; learned if omitted.
-        discount: Pitman-Yor discount; 0 is the Dirichlet process.
-        covariance_type: auto is full for up to 64 columns of numbers with three rows each; else
-            diagonal.
-        prior: The base; learned if omitted.
-        chains: How many independent chains.
-        sweeps: Sweeps kept, per chain.
-        burn_in: Sweeps discarded, per chain.
-        level: The mass of every equal-tailed interval.
-        seed: Fixes the result. One is picked if it is omitted.
-        columns: With `rows`, the keys to use. With `data`, names to keep in the model.
-        separator: One character, or comma, semicolon, tab, bar, space or none. Found out if omitted.
-        skip_rows: Lines above the table. Found out if omitted.
-        header: Whether it has a header. Found out if omitted.
-        decimal: The decimal mark. Found out if omitted.
-        encoding: Such as windows-1252. UTF-8 if omitted.
-        sheet: A workbook's sheet. The first if omitted.
+        n_clusters: How many clusters to report. Found out if omitted. It changes labels, never the
+            density.
+        keep_samples: Whether to add `samples`: the raw partitions and traces.
+        alpha: The concentration: a larger one favours more components. Learned if omitted.
+        discount: The Pitman-Yor discount; 0 is the Dirichlet process.
+        covariance_type: Whether a component's numbers may be correlated (`full`) or not (`diagonal`).
+            `auto` is `full` for up to 64 columns of numbers, given a `prior` or three rows for each.
+        prior: A fixed Normal-inverse-Wishart base, for a table of numbers. Learned if omitted.
+        chains: How many independent chains to run. If omitted, 4, or 2 for a large table.
+        sweeps: How many sweeps each chain keeps. Chosen for the table if omitted.
+        burn_in: How many sweeps each chain first discards. Chosen for the table if omitted.
+        level: The probability that each equal-tailed interval holds.
+        seed: The random seed, which fixes the result. Picked if omitted.
+        columns: With `rows`, the keys to fit: all but identifiers and free text if omitted. With
+            `data`, a name for each column.
+        separator: What is between cells: one character, or comma, semicolon, tab, bar, space or none.
+            Found out if omitted.
+        skip_rows: How many lines are above the table. Found out if omitted.
+        header: Whether the first row names the columns. Found out if omitted.
+        decimal: The decimal mark: point or comma. Found out if omitted.
+        encoding: The text's encoding, such as windows-1252. UTF-8 if omitted.
+        sheet: A workbook's sheet, by name or by position from 1. The first if omitted.
         missing: More words that mean a missing cell.
     """
 
@@ -710,18 +768,21 @@ def mixture_predict(
         table: A data frame, or a file's path. An array stands for `data`. A list of dicts stands for
             `rows`.
         model: The `model` of a /mixture/fit reply.
-        data: Numbers, or rows of them. Null is a missing cell.
-        rows: Objects whose cells are numbers, text, booleans or ISO 8601 dates, in place of `data`.
-            Null or an absent key is a missing cell.
-        columns: The keys of `rows`, in the model's order, if their names differ.
-        level: The mass of every equal-tailed interval.
+        data: The table as numbers, or as lists of numbers of one length, in place of `rows`. Null is a
+            missing cell.
+        rows: The table, as an object for each row, in place of `data`. A cell is a number, text, a
+            boolean or an ISO 8601 date. Null or an absent key is a missing cell.
+        columns: Your names for the model's columns, in its order, if the keys of `rows` differ from
+            them.
+        level: The probability that each equal-tailed interval holds.
         explain: Whether to add `reasons`: the cells that make each row odd.
-        separator: One character, or comma, semicolon, tab, bar, space or none. Found out if omitted.
-        skip_rows: Lines above the table. Found out if omitted.
-        header: Whether it has a header. Found out if omitted.
-        decimal: The decimal mark. Found out if omitted.
-        encoding: Such as windows-1252. UTF-8 if omitted.
-        sheet: A workbook's sheet. The first if omitted.
+        separator: What is between cells: one character, or comma, semicolon, tab, bar, space or none.
+            Found out if omitted.
+        skip_rows: How many lines are above the table. Found out if omitted.
+        header: Whether the first row names the columns. Found out if omitted.
+        decimal: The decimal mark: point or comma. Found out if omitted.
+        encoding: The text's encoding, such as windows-1252. UTF-8 if omitted.
+        sheet: A workbook's sheet, by name or by position from 1. The first if omitted.
         missing: More words that mean a missing cell.
     """
 
@@ -743,18 +804,21 @@ def mixture_predict(
         table: A data frame, or a file's path. An array stands for `data`. A list of dicts stands for
             `rows`.
         model: The `model` of a /mixture/fit reply.
-        data: Numbers, or rows of them. Null is a missing cell.
-        rows: Objects whose cells are numbers, text, booleans or ISO 8601 dates, in place of `data`.
-            Null or an absent key is a missing cell.
-        columns: The keys of `rows`, in the model's order, if their names differ.
-        level: The mass of every equal-tailed interval.
+        data: The table as numbers, or as lists of numbers of one length, in place of `rows`. Null is a
+            missing cell.
+        rows: The table, as an object for each row, in place of `data`. A cell is a number, text, a
+            boolean or an ISO 8601 date. Null or an absent key is a missing cell.
+        columns: Your names for the model's columns, in its order, if the keys of `rows` differ from
+            them.
+        level: The probability that each equal-tailed interval holds.
         explain: Whether to add `reasons`: the cells that make each row odd.
-        separator: One character, or comma, semicolon, tab, bar, space or none. Found out if omitted.
-        skip_rows: Lines above the table. Found out if omitted.
-        header: Whether it has a header. Found out if omitted.
-        decimal: The decimal mark. Found out if omitted.
-        encoding: Such as windows-1252. UTF-8 if omitted.
-        sheet: A workbook's sheet. The first if omitted.
+        separator: What is between cells: one character, or comma, semicolon, tab, bar, space or none.
+            Found out if omitted.
+        skip_rows: How many lines are above the table. Found out if omitted.
+        header: Whether the first row names the columns. Found out if omitted.
+        decimal: The decimal mark: point or comma. Found out if omitted.
+        encoding: The text's encoding, such as windows-1252. UTF-8 if omitted.
+        sheet: A workbook's sheet, by name or by position from 1. The first if omitted.
         missing: More words that mean a missing cell.
     """
 
@@ -773,11 +837,11 @@ def mixture_sample(
 
     Args:
         model: The `model` of a /mixture/fit reply.
-        n: How many independent rows.
+        n: How many rows to simulate.
         given: Cells that every row has, by column. The rest are drawn given these. Null leaves a cell
             free. In a flag, also `name=value`, repeated.
-        first_row: The number of the first row. Shard a large job by this.
-        seed: Fixes the result. One is picked if it is omitted.
+        first_row: The number of the first row, from 0. Shard a large job by this.
+        seed: The random seed, which fixes the result. Picked if omitted.
     """
 
 @overload
@@ -807,23 +871,25 @@ def mixture_impute(
     Args:
         table: A data frame, or a file's path. An array stands for `data`. A list of dicts stands for
             `rows`.
-        data: Numbers, or rows of them. Null is a missing cell.
-        rows: Objects whose cells are numbers, text, booleans or ISO 8601 dates, in place of `data`.
-            Null or an absent key is a missing cell.
+        data: The table as numbers, or as lists of numbers of one length, in place of `rows`. Null is a
+            missing cell.
+        rows: The table, as an object for each row, in place of `data`. A cell is a number, text, a
+            boolean or an ISO 8601 date. Null or an absent key is a missing cell.
         columns: With a model, your names for its columns, in its order. With none, the columns to fit
             and fill, or names for those of `data`.
-        types: With no model: column name to number, integer, category, date or ignore. The rest are
-            inferred. In a form or a flag, also `name=type`, repeated.
-        level: The mass of every equal-tailed interval.
+        types: With no model: from a column's name to its type, which is number, integer, category, date
+            or ignore. The rest are inferred. In a form or a flag, also `name=type`, repeated.
+        level: The probability that each equal-tailed interval holds.
         imputations: How many random fillings to add, for multiple imputation.
-        seed: Fixes the result. One is picked if it is omitted.
+        seed: The random seed, which fixes the result. Picked if omitted.
         model: The `model` of a /mixture/fit reply. If omitted, the rows are fitted first.
-        separator: One character, or comma, semicolon, tab, bar, space or none. Found out if omitted.
-        skip_rows: Lines above the table. Found out if omitted.
-        header: Whether it has a header. Found out if omitted.
-        decimal: The decimal mark. Found out if omitted.
-        encoding: Such as windows-1252. UTF-8 if omitted.
-        sheet: A workbook's sheet. The first if omitted.
+        separator: What is between cells: one character, or comma, semicolon, tab, bar, space or none.
+            Found out if omitted.
+        skip_rows: How many lines are above the table. Found out if omitted.
+        header: Whether the first row names the columns. Found out if omitted.
+        decimal: The decimal mark: point or comma. Found out if omitted.
+        encoding: The text's encoding, such as windows-1252. UTF-8 if omitted.
+        sheet: A workbook's sheet, by name or by position from 1. The first if omitted.
         missing: More words that mean a missing cell.
     """
 
@@ -849,22 +915,24 @@ def mixture_impute(
     Args:
         table: A data frame, or a file's path. An array stands for `data`. A list of dicts stands for
             `rows`.
-        data: Numbers, or rows of them. Null is a missing cell.
-        rows: Objects whose cells are numbers, text, booleans or ISO 8601 dates, in place of `data`.
-            Null or an absent key is a missing cell.
+        data: The table as numbers, or as lists of numbers of one length, in place of `rows`. Null is a
+            missing cell.
+        rows: The table, as an object for each row, in place of `data`. A cell is a number, text, a
+            boolean or an ISO 8601 date. Null or an absent key is a missing cell.
         columns: With a model, your names for its columns, in its order. With none, the columns to fit
             and fill, or names for those of `data`.
-        types: With no model: column name to number, integer, category, date or ignore. The rest are
-            inferred. In a form or a flag, also `name=type`, repeated.
-        level: The mass of every equal-tailed interval.
+        types: With no model: from a column's name to its type, which is number, integer, category, date
+            or ignore. The rest are inferred. In a form or a flag, also `name=type`, repeated.
+        level: The probability that each equal-tailed interval holds.
         imputations: How many random fillings to add, for multiple imputation.
-        seed: Fixes the result. One is picked if it is omitted.
+        seed: The random seed, which fixes the result. Picked if omitted.
         model: The `model` of a /mixture/fit reply. If omitted, the rows are fitted first.
-        separator: One character, or comma, semicolon, tab, bar, space or none. Found out if omitted.
-        skip_rows: Lines above the table. Found out if omitted.
-        header: Whether it has a header. Found out if omitted.
-        decimal: The decimal mark. Found out if omitted.
-        encoding: Such as windows-1252. UTF-8 if omitted.
-        sheet: A workbook's sheet. The first if omitted.
+        separator: What is between cells: one character, or comma, semicolon, tab, bar, space or none.
+            Found out if omitted.
+        skip_rows: How many lines are above the table. Found out if omitted.
+        header: Whether the first row names the columns. Found out if omitted.
+        decimal: The decimal mark: point or comma. Found out if omitted.
+        encoding: The text's encoding, such as windows-1252. UTF-8 if omitted.
+        sheet: A workbook's sheet, by name or by position from 1. The first if omitted.
         missing: More words that mean a missing cell.
     """

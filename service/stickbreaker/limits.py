@@ -13,34 +13,47 @@ GIB = 2**30
 class Limits(BaseModel):
     """The limits in force. The last four are for each worker process."""
 
-    max_body_bytes: PositiveInt = Field(default=64 * MIB, description="A request body.")
-    max_string_bytes: PositiveInt = Field(default=4096, description="One string, in UTF-8.")
+    max_body_bytes: PositiveInt = Field(
+        default=64 * MIB, description="The most bytes in a request body, or in what it expands to."
+    )
+    max_string_bytes: PositiveInt = Field(default=4096, description="The most bytes in one string, in UTF-8.")
     max_draw_size: PositiveInt = Field(
-        default=10_000_000, le=2**30, description="Customers, steps or atoms in one draw."
+        default=10_000_000, le=2**30, description="The most customers, steps or atoms in one draw."
     )
-    max_reply_bytes: PositiveInt = Field(default=8 * GIB, description="A reply.")
+    max_reply_bytes: PositiveInt = Field(default=8 * GIB, description="The most bytes in a reply.")
     max_observations: PositiveInt = Field(
-        default=2_000_000, description="Observations, categorical values or mixture rows."
+        default=2_000_000, description="The most observations, categorical values or rows."
     )
-    max_columns: PositiveInt = Field(default=512, description="Mixture columns, or the length of a vector.")
-    max_points: PositiveInt = Field(default=10_000, description="Each of `at`, `edges` and `groups`.")
+    max_columns: PositiveInt = Field(
+        default=512, description="The most columns in a mixture, or numbers in a vector."
+    )
+    max_points: PositiveInt = Field(
+        default=10_000, description="The most items in each of `at`, `edges` and `groups`."
+    )
     max_items: PositiveInt = Field(
-        default=100, description="Each of `samples`, `components`, `future` and `statistics`."
+        default=100,
+        description="The most items in each of `samples`, `components`, `future`, `statistics` and "
+        "`missing`.",
     )
-    max_simulations: PositiveInt = Field(default=1_000_000, description="`simulations`.")
-    max_request_memory_bytes: PositiveInt = Field(default=GIB, description="One request's working memory.")
+    max_simulations: PositiveInt = Field(
+        default=1_000_000, description="The most `simulations` in a request."
+    )
+    max_request_memory_bytes: PositiveInt = Field(
+        default=GIB, description="The most working memory for one request."
+    )
     max_request_seconds: PositiveFloat = Field(
-        default=300, description="One request's computing: counted operations, priced in seconds of one core."
+        default=300,
+        description="The most computing for one request: counted operations, priced in seconds of one core.",
     )
     max_total_memory_bytes: PositiveInt = Field(
-        default=GIB, description="The estimated memory of all admitted work and of bodies being read."
+        default=GIB, description="The most estimated memory for all admitted work and bodies being read."
     )
-    max_queue: int = Field(default=16, ge=0, description="Large jobs that may wait for a thread.")
+    max_queue: int = Field(default=16, ge=0, description="The most large jobs that may wait for a thread.")
     stall_seconds: PositiveFloat = Field(
         default=30, description="How long a client may send or read nothing before it is dropped."
     )
     threads: PositiveInt = Field(
-        default=1, description="Computing threads. By default, the CPU quota shared among the workers."
+        default=1, description="How many threads compute. By default, the CPU quota shared among the workers."
     )
 
 

@@ -42,7 +42,7 @@ FIT = {"alpha": 1, "discount": 0.1, "chains": 1, "sweeps": 20, "burn_in": 5, "le
 ROWS = [[1.5, 2], [2, 1], [9, 8], [8.5, 9], [7, 9.5], [1, 1.2]]
 PRIOR = {"mean": [0, 0], "mean_precision": 1, "df": 4, "scale": [[1, 0], [0, 1]]}
 FORECAST = {"future": [10], "level": 0.9}
-SCORED = {**examples_of(POSTS["/mixture/predict"])[0], "level": 0.9}
+SCORED = {**examples_of(POSTS["/mixture/predict"])[1], "level": 0.9}
 FILLED = {"level": 0.9, "imputations": 2, "seed": 1}
 REQUESTS = {
     "/sample/stick": [

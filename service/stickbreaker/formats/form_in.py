@@ -51,7 +51,8 @@ def parse(body: bytes, content_type: str, form: type[BaseModel]) -> dict[str, An
     document: dict[str, Any] = {}
     for name, part in _parts(body, content_type):
         repeats, kind, _ = shapes(form).get(name, (False, "string", ""))
-        if kind != "binary" and not part.content.strip(b"\r\n" if name == "separator" else None):
+        is_blank = not part.content.strip(b"\r\n" if name == "separator" else None)
+        if is_blank and not (kind == "binary" and part.name):  # a file that was chosen has a name
             continue
         if kind == "pairs":
             add_pairs(name, part.content, document.setdefault(name, {}))

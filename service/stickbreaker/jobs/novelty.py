@@ -16,7 +16,7 @@ from stickbreaker.core.values import frequencies
 from stickbreaker.jobs.job import job
 from stickbreaker.jobs.tables import CountColumn, FileForm, FileReply, Upload
 from stickbreaker.plots import novelty as plots
-from stickbreaker.schemas.arrays import AS_LIST, LARGEST_EXACT, to_counts
+from stickbreaker.schemas.arrays import AS_LIST, LARGEST_EXACT, Counts, to_counts
 from stickbreaker.schemas.fields import (
     LARGEST_ALPHA,
     WHOLE,
@@ -25,17 +25,18 @@ from stickbreaker.schemas.fields import (
     Level,
     Long,
     Name,
+    ObservationCount,
     check_alpha,
     whole,
 )
 from stickbreaker.schemas.parts import Observed
 from stickbreaker.schemas.requests import Request, example, limited
 from stickbreaker.schemas.results import (
-    DataWarning,
     FloatArray,
     IntArray,
     Reply,
     Result,
+    Warnings,
     warnings_of,
 )
 
@@ -46,9 +47,13 @@ EXACT_UP_TO = 100_000  # customers, for the law of the table count
 class ClustersRequest(Request):
     model_config = example({"n": 50, "expected_clusters": 5})
 
-    n: Annotated[int, whole(ge=1, le=LONGEST_HORIZON, description="The number of customers."), WHOLE]
+    n: Annotated[int, whole(ge=1, le=LONGEST_HORIZON, description="How many customers are seated."), WHOLE]
     alpha: Alpha | None = None
-    expected_clusters: float | None = Field(default=None, description="Finds the alpha that has this mean.")
+    expected_clusters: float | None = Field(
+        default=None,
+        description="In place of `alpha`: the mean number of clusters that is wanted. The reply has "
+        "the alpha that gives it.",
+    )
     discount: Discount = 0.0
     level: Level = 0.95
 
@@ -74,14 +79,18 @@ class ClustersRequest(Request):
 
 
 class ClustersReply(Reply):
-    alpha: float
-    discount: float
-    mean: float
-    variance: float
-    lower: Long
-    upper: Long
-    support: IntArray | None = Field(description="Null for n above 100,000.")
-    probabilities: FloatArray | None
+    alpha: float = Field(description="The concentration: as given, or as found from `expected_clusters`.")
+    discount: float = Field(description="The discount, as given.")
+    mean: float = Field(description="The exact mean number of clusters.")
+    variance: float = Field(description="The exact variance of the number of clusters.")
+    lower: Long = Field(description="The low end of the `level` interval for the number of clusters.")
+    upper: Long = Field(description="The high end of the `level` interval for the number of clusters.")
+    support: IntArray | None = Field(
+        description="Each number of clusters, but for negligible tails. Null for n above 100,000."
+    )
+    probabilities: FloatArray | None = Field(
+        description="The probability of each number in `support`. Null for n above 100,000."
+    )
 
 
 @job("/prior/clusters", "prior", ClustersRequest, ClustersReply)
@@ -113,8 +122,8 @@ def prior_clusters(request: ClustersRequest) -> ClustersReply:
 class HistogramBar(Request):
     """`kinds` kinds were each seen `times` times."""
 
-    times: Annotated[int, whole(ge=0)]
-    kinds: Annotated[int, whole(ge=0)]
+    times: Annotated[int, whole(ge=0)] = Field(description="How many times each of these kinds was seen.")
+    kinds: Annotated[int, whole(ge=0)] = Field(description="How many kinds were seen exactly that often.")
 
 
 def _to_histogram(bars: Any) -> arrays.Matrix:
@@ -152,14 +161,21 @@ Horizons = Annotated[
 class NoveltyOptions(Request):
     method: Method | None = Field(
         default=None,
-        description="`flexible` lets the data bend the power law, so it can see a population running out. "
-        "`pitman_yor` keeps to the power law. If omitted: `pitman_yor` when `alpha` or `discount` is given, "
-        "and otherwise `flexible`.",
+        description="How to forecast. `flexible` lets the data bend the power law, so that it can see a "
+        "population running out. `pitman_yor` keeps to the power law. If omitted: `pitman_yor` "
+        "when `alpha` or `discount` is given, and otherwise `flexible`.",
     )
-    alpha: Alpha | None = Field(default=None, description="Selects `pitman_yor`. Fitted if omitted.")
-    discount: Discount | None = Field(default=None, description="Selects `pitman_yor`. Fitted if omitted.")
+    alpha: Alpha | None = Field(
+        default=None, description="The concentration. Giving it selects `pitman_yor`. Fitted if omitted."
+    )
+    discount: Discount | None = Field(
+        default=None,
+        description="The Pitman-Yor discount. Giving it selects `pitman_yor`. Fitted if omitted.",
+    )
     future: Horizons | None = Field(
-        default=None, description="Numbers of further observations; [n] if omitted."
+        default=None,
+        description="The horizons, each a number of further observations. If omitted, as many again as were "
+        "seen.",
     )
     level: Level = 0.95
 
@@ -185,7 +201,16 @@ class NoveltyRequest(NoveltyOptions, Observed):
 
     model_config = example({"counts": [40, 12, 7, 3, 2, 2, 1, 1, 1, 1, 1], "future": [100, 1000]})
 
-    histogram: Histogram | None = None
+    counts: Counts | None = Field(
+        default=None,
+        description="How often each observation occurred; or with no `observations`, how often each "
+        "kind did.",
+    )
+    histogram: Histogram | None = Field(
+        default=None,
+        description="In place of `observations` and `counts`: how many kinds were seen once, twice "
+        "and so on.",
+    )
 
     @property
     def horizons(self) -> list[int]:
@@ -207,23 +232,27 @@ class NoveltyRequest(NoveltyOptions, Observed):
 
 
 class Forecast(Result):
-    future: Long
-    expected_new: float
-    lower: Long
-    upper: Long
+    """The new kinds that further observations will bring."""
+
+    future: Long = Field(description="The horizon: a number of further observations.")
+    expected_new: float = Field(description="How many kinds not yet seen they are expected to bring.")
+    lower: Long = Field(description="The low end of the `level` interval for the number of new kinds.")
+    upper: Long = Field(description="The high end of the `level` interval for the number of new kinds.")
     new_probability: float = Field(description="The chance that the observation after `future` more is new.")
 
 
 class NoveltyReply(Reply):
-    n: Long
-    kinds: Long
-    method: Method = Field(description="What made `new_probability` and `forecasts`.")
-    alpha: float = Field(description="Of the Pitman-Yor fit, whatever the method.")
-    discount: float = Field(description="Of the Pitman-Yor fit, whatever the method.")
-    log_likelihood: float = Field(description="Of the Pitman-Yor fit, whatever the method.")
+    n: ObservationCount
+    kinds: Long = Field(description="How many distinct kinds were seen.")
+    method: Method = Field(description="The method that made `new_probability` and `forecasts`.")
+    alpha: float = Field(description="The concentration of the Pitman-Yor fit, whatever the method.")
+    discount: float = Field(description="The discount of the Pitman-Yor fit, whatever the method.")
+    log_likelihood: float = Field(
+        description="The log likelihood of the Pitman-Yor fit, whatever the method."
+    )
     new_probability: float = Field(description="The chance that the next observation is of a new kind.")
-    forecasts: list[Forecast]
-    warnings: list[DataWarning]
+    forecasts: list[Forecast] = Field(description="A forecast for each horizon in `future`.")
+    warnings: Warnings
 
 
 @job("/predict/novelty", "learning", NoveltyRequest, NoveltyReply)
@@ -251,7 +280,9 @@ def predict_novelty(request: NoveltyRequest) -> NoveltyReply:
 
 
 class NoveltyForm(NoveltyOptions, FileForm):
-    column: Name | None = Field(default=None, description="The kinds. Needed if there are several columns.")
+    column: Name | None = Field(
+        default=None, description="The column that has each row's kind. Needed if there are several columns."
+    )
     count_column: CountColumn = None
 
 
@@ -263,8 +294,8 @@ class NoveltyFileReply(FileReply, NoveltyReply):
 def read_predict_novelty(form: NoveltyForm, upload: Upload) -> NoveltyRequest:
     """Forecast the unseen kinds of a file's column.
 
-    Kinds are text, exactly as typed but for outer spaces and Unicode normalisation. With only a
-    `count_column`, each row is a kind.
+    A file of one column needs nothing else; otherwise name the `column`. Kinds are text, exactly as typed
+    but for outer spaces and Unicode normalisation. With only a `count_column`, each row is a kind.
     """
     file = upload.read(form.column, form.count_column)
     is_counts_alone = form.count_column and form.column is None and not file.has_free_column()

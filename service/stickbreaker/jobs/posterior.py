@@ -30,8 +30,11 @@ from stickbreaker.schemas.fields import (
     Discount,
     DrawCount,
     Level,
-    Long,
+    Lower,
+    ObservationCount,
     Tolerance,
+    Upper,
+    UsedSeed,
     check_alpha,
     whole,
 )
@@ -47,19 +50,23 @@ from stickbreaker.schemas.parts import (
 )
 from stickbreaker.schemas.requests import example, limited, limits_of
 from stickbreaker.schemas.results import (
-    DataWarning,
     DrawList,
     FloatArray,
     Reply,
     Result,
     ValueArray,
+    Warnings,
     sent_as,
 )
 
 
 class Learning(Drawing, Observed):
-    base: Base | None = Field(default=None, description="The base distribution; unseen if omitted.")
-    at: Points | None = Field(default=None, description="Points at which to report the CDF.")
+    base: Base | None = Field(
+        default=None,
+        description='The prior\'s base distribution, such as {"type": "normal"}. If omitted it is `unseen`: '
+        "new values that have no name yet.",
+    )
+    at: Points | None = Field(default=None, description="The points at which to report the CDF.")
 
     @lazy
     def tallied(self) -> Tally:
@@ -86,7 +93,7 @@ class PosteriorRequest(Partitioned, Learning):
     alpha: AlphaOrZero
     level: Level = 0.95
     tolerance: Tolerance = DEFAULT_TOLERANCE
-    draws: DrawCount = 0
+    draws: DrawCount = Field(default=0, description="How many random measures to draw from the posterior.")
 
     @model_validator(mode="after")
     def _can_be_drawn(self, info: ValidationInfo) -> Self:
@@ -115,25 +122,34 @@ class PosteriorRequest(Partitioned, Learning):
 class CdfPoint(Result):
     """The exact Beta law of G((-inf, at])."""
 
-    at: float
-    mean: float
-    variance: float
-    lower: float
-    upper: float
+    at: float = Field(description="The point, from the request's `at`.")
+    mean: float = Field(description="The posterior mean of the mass at or below the point.")
+    variance: float = Field(description="The posterior variance of that mass.")
+    lower: Lower
+    upper: Upper
 
 
 class PosteriorReply(Reply):
     """`alpha` and `base` are a prior: send them back with new observations only."""
 
-    alpha: float
-    base: Annotated[dict[str, Any], sent_as(MixtureBase)]
-    n: Long
-    prior_weight: float
-    cells: Sequence[Cell]
-    cdf: Sequence[CdfPoint]
-    seed: Long
-    warnings: list[DataWarning]
-    draws: Sequence[Measure]
+    alpha: float = Field(description="The posterior's concentration: the prior's, plus `n`.")
+    base: Annotated[dict[str, Any], sent_as(MixtureBase)] = Field(
+        description="The posterior's base, which is also its mean: a mixture of the prior's base and the "
+        "observations."
+    )
+    n: ObservationCount
+    prior_weight: float = Field(
+        description="The prior's share of the posterior mean: its alpha over the posterior's."
+    )
+    cells: Sequence[Cell] = Field(
+        description="The exact law of each cell's mass. Empty without `edges` or `groups`."
+    )
+    cdf: Sequence[CdfPoint] = Field(description="The exact law of the CDF at each point of `at`.")
+    seed: UsedSeed
+    warnings: Warnings
+    draws: Sequence[Measure] = Field(
+        description="Random measures from the posterior, each with the known values first."
+    )
 
 
 @job("/posterior", "learning", PosteriorRequest, PosteriorReply)
@@ -163,11 +179,11 @@ class PredictRequest(Learning):
     alpha: float = Field(
         gt=-1,
         le=LARGEST_ALPHA,
-        description="Concentration: above -discount, or 0 for the Bayesian bootstrap.",
+        description="The prior's concentration: above -discount, or 0 for the Bayesian bootstrap.",
     )
     discount: Discount = 0.0
     steps: Annotated[int, whole(ge=0), WHOLE, limited("max_draw_size")] = Field(
-        default=0, description="How many values each draw looks ahead."
+        default=0, description="How many values each draw looks ahead. With 0 there are no draws."
     )
 
     @model_validator(mode="after")
@@ -191,17 +207,23 @@ class PredictRequest(Learning):
 
 
 class Future(Result):
-    values: ValueArray
+    """One way in which the observations may go on."""
+
+    values: ValueArray = Field(description="The next `steps` values, in order.")
 
 
 class PredictReply(Reply):
-    values: ValueArray
-    probabilities: FloatArray
-    new_probability: float
-    cdf: FloatArray
-    seed: Long
-    warnings: list[DataWarning]
-    draws: Sequence[Future]
+    values: ValueArray = Field(
+        description="The known values: those that were observed, and those of a categorical base."
+    )
+    probabilities: FloatArray = Field(description="The probability that each of `values` comes next.")
+    new_probability: float = Field(description="The probability that the next value is none of `values`.")
+    cdf: FloatArray = Field(
+        description="The probability that the next value is at or below each point of `at`."
+    )
+    seed: UsedSeed
+    warnings: Warnings
+    draws: Sequence[Future] = Field(description="Random futures. Empty unless `steps` is above 0.")
 
 
 @job("/predict", "learning", PredictRequest, PredictReply)

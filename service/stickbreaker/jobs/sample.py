@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Annotated, Self
+from typing import Self
 
 from pydantic import Field, ValidationInfo, model_validator
 
@@ -23,8 +23,8 @@ from stickbreaker.schemas.fields import (
     Discount,
     DrawLength,
     Level,
-    Long,
     Tolerance,
+    UsedSeed,
     check_alpha,
 )
 from stickbreaker.schemas.parts import Cell, Drawing, Partitioned, cells_of, check_tolerance
@@ -37,8 +37,6 @@ from stickbreaker.schemas.results import (
     Result,
     ValueArray,
 )
-
-Customers = Annotated[DrawLength, Field(description="The number of customers.")]
 
 
 class Process(Request):
@@ -53,7 +51,8 @@ class Process(Request):
 
 class WithBase(Request):
     base: Base | None = Field(
-        default=None, description="The base distribution; the standard normal if omitted."
+        default=None,
+        description='The base distribution, such as {"type": "uniform"}. The standard normal if omitted.',
     )
 
     @property
@@ -66,7 +65,9 @@ class StickRequest(Drawing, WithBase, Process):
     model_config = example({"alpha": 2, "tolerance": 0.01, "seed": 1})
 
     tolerance: Tolerance | None = None
-    truncation: DrawLength | None = Field(default=None, description="The exact number of atoms.")
+    truncation: DrawLength | None = Field(
+        default=None, description="The exact number of atoms in each draw, in place of `tolerance`."
+    )
 
     @model_validator(mode="after")
     def _stops(self, info: ValidationInfo) -> Self:
@@ -85,14 +86,16 @@ class StickRequest(Drawing, WithBase, Process):
 class Measure(Result):
     """A discrete probability measure."""
 
-    atoms: ValueArray
-    weights: FloatArray
+    atoms: ValueArray = Field(
+        description="The values that have mass. A discrete base can give one value several times."
+    )
+    weights: FloatArray = Field(description="The mass of each atom. They sum to 1.")
     residual: float = Field(description="The unbroken mass that the last atom took; 0 if nothing was cut.")
 
 
 class StickReply(Reply):
-    seed: Long
-    draws: Sequence[Measure]
+    seed: UsedSeed
+    draws: Sequence[Measure] = Field(description="The random measures, each with its atoms in stick order.")
 
 
 @job("/sample/stick", "prior", StickRequest, StickReply)
@@ -110,7 +113,7 @@ def sample_stick(request: StickRequest) -> StickReply:
 class CrpRequest(Drawing, Process):
     model_config = example({"n": 10, "alpha": 2, "seed": 1})
 
-    n: Customers
+    n: DrawLength = Field(description="How many customers each draw seats.")
 
     @lazy
     def sampler(self) -> Restaurant:
@@ -118,14 +121,18 @@ class CrpRequest(Drawing, Process):
 
 
 class Seating(Result):
-    assignments: IntArray = Field(description="Tables are numbered from 0 in order of first appearance.")
-    sizes: IntArray
+    """One partition of the customers."""
+
+    assignments: IntArray = Field(
+        description="Each customer's table. Tables are numbered from 0 in order of first appearance."
+    )
+    sizes: IntArray = Field(description="How many customers are at each table.")
 
 
 class CrpReply(Reply):
-    seed: Long
-    expected_clusters: float
-    draws: Sequence[Seating]
+    seed: UsedSeed
+    expected_clusters: float = Field(description="The exact mean number of tables.")
+    draws: Sequence[Seating] = Field(description="The random partitions.")
 
 
 @job("/sample/crp", "prior", CrpRequest, CrpReply)
@@ -139,7 +146,7 @@ def sample_crp(request: CrpRequest) -> CrpReply:
 class UrnRequest(Drawing, WithBase, Process):
     model_config = example({"n": 10, "alpha": 2, "base": {"type": "uniform"}, "seed": 1})
 
-    n: Customers
+    n: DrawLength = Field(description="How many values each draw has.")
 
     @lazy
     def sampler(self) -> Urn:
@@ -147,13 +154,17 @@ class UrnRequest(Drawing, WithBase, Process):
 
 
 class UrnPath(Result):
-    values: ValueArray
-    assignments: IntArray
+    """One sequence from the urn."""
+
+    values: ValueArray = Field(description="The values, in the order in which they were drawn.")
+    assignments: IntArray = Field(
+        description="Each value's table. Tables are numbered from 0 in order of first appearance."
+    )
 
 
 class UrnReply(Reply):
-    seed: Long
-    draws: Sequence[UrnPath]
+    seed: UsedSeed
+    draws: Sequence[UrnPath] = Field(description="The random sequences.")
 
 
 @job("/sample/urn", "prior", UrnRequest, UrnReply)
@@ -179,13 +190,15 @@ class MarginalRequest(Drawing, Partitioned, WithBase):
 
 
 class Masses(Result):
-    masses: FloatArray
+    """One draw of the cells' masses."""
+
+    masses: FloatArray = Field(description="The mass of each of `cells`. They sum to 1.")
 
 
 class MarginalReply(Reply):
-    seed: Long
-    cells: Sequence[Cell]
-    draws: Sequence[Masses]
+    seed: UsedSeed
+    cells: Sequence[Cell] = Field(description="The exact law of each cell's mass.")
+    draws: Sequence[Masses] = Field(description="Random masses for all the cells together.")
 
 
 @job("/sample/marginal", "prior", MarginalRequest, MarginalReply)

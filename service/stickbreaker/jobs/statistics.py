@@ -13,23 +13,24 @@ from stickbreaker.core.functionals.caveats import about_simulations, caveats
 from stickbreaker.core.functionals.comparison import compare
 from stickbreaker.core.functionals.estimate import Simulator
 from stickbreaker.core.lazy import lazy
-from stickbreaker.core.summary import Summary
 from stickbreaker.formats.tables.spelling import alike, as_typed, listed
 from stickbreaker.jobs.job import job
 from stickbreaker.jobs.sample_columns import SampleColumns, named_columns
 from stickbreaker.jobs.tables import CountColumn, FileForm, FileReply, Upload
 from stickbreaker.limits import check_limit
 from stickbreaker.plots import statistics as plots
-from stickbreaker.schemas.fields import Long, Name
+from stickbreaker.schemas.fields import Long, Name, UsedSeed
 from stickbreaker.schemas.measurements import Cumulative, Measurements
 from stickbreaker.schemas.requests import example, limited, limits_of
 from stickbreaker.schemas.results import (
     DataWarning,
     Reply,
     Result,
+    Warnings,
     warnings_of,
 )
 from stickbreaker.schemas.statistics import Simulated, Statistics
+from stickbreaker.schemas.summary import Summarised, Summary
 
 UsedCap = Annotated[float | None, Field(description="The cap that was applied; null if there was none.")]
 
@@ -62,16 +63,23 @@ class StatisticsRequest(StatisticsOptions, Measurements):
         return self.analysis_of({"": self})
 
 
-class StatisticSummary(Result, Summary):
-    name: str
+class StatisticSummary(Summary):
+    """The posterior of one statistic."""
+
+    name: str = Field(description="The statistic, as it was asked for.")
 
 
 class StatisticsReply(Reply):
-    n: Long
-    seed: Long
+    n: Long = Field(
+        description="How many observations there were, with `counts` applied; or with `per` set to unit, how "
+        "many units."
+    )
+    seed: UsedSeed
     cap: UsedCap
-    statistics: list[StatisticSummary]
-    warnings: list[DataWarning]
+    statistics: list[StatisticSummary] = Field(
+        description="The posterior of each statistic, in the order asked for."
+    )
+    warnings: Warnings
 
 
 @job("/posterior/statistics", "learning", StatisticsRequest, StatisticsReply)
@@ -97,11 +105,16 @@ def posterior_statistics(request: StatisticsRequest) -> StatisticsReply:
 
 
 class NamedSample(Measurements):
-    name: Name
+    """One of the samples that are compared."""
+
+    name: Name = Field(description="The sample's name, which no other has.")
 
 
 class CompareOptions(Simulated):
-    baseline: Name | None = Field(default=None, description="A sample's name; the first if omitted.")
+    baseline: Name | None = Field(
+        default=None,
+        description="The name of the sample that the others are set against. The first if omitted.",
+    )
     statistics: Statistics = ["mean"]  # type: ignore[list-item]  # noqa: RUF012
 
 
@@ -116,7 +129,9 @@ class CompareRequest(CompareOptions):
         }
     )
 
-    samples: Annotated[list[NamedSample], Field(min_length=2, fail_fast=True), limited("max_items")]
+    samples: Annotated[list[NamedSample], Field(min_length=2, fail_fast=True), limited("max_items")] = Field(
+        description="The samples to compare: two or more."
+    )
 
     @model_validator(mode="after")
     def _named_once(self, info: ValidationInfo) -> Self:
@@ -139,26 +154,41 @@ class CompareRequest(CompareOptions):
 class Comparison(Result):
     """One statistic of one sample. What is against the baseline is null for the baseline itself."""
 
-    statistic: str
-    sample: str
-    value: Summary = Field(description="The sample's own, with no pairing and no covariates.")
-    difference: Summary | None = Field(description="This sample less the baseline.")
-    ratio: Summary | None = Field(description="Null unless the baseline is positive in every simulation.")
-    probability_greater: float | None
-    probability_less: float | None
-    probability_highest: float
-    probability_lowest: float
+    statistic: str = Field(description="The statistic, as it was asked for.")
+    sample: str = Field(description="The sample's name.")
+    value: Summarised = Field(description="The sample's own statistic, with no pairing and no covariates.")
+    difference: Summarised | None = Field(
+        description="This sample's statistic less the baseline's. Null for the baseline."
+    )
+    ratio: Summarised | None = Field(
+        description="This sample's statistic over the baseline's. Null for the baseline, or unless the "
+        "baseline is positive in every simulation."
+    )
+    probability_greater: float | None = Field(
+        description="The probability that it is above the baseline's. Null for the baseline."
+    )
+    probability_less: float | None = Field(
+        description="The probability that it is below the baseline's. Null for the baseline."
+    )
+    probability_highest: float = Field(
+        description="The probability that this sample is the highest of all. Ties are shared equally."
+    )
+    probability_lowest: float = Field(
+        description="The probability that this sample is the lowest of all. Ties are shared equally."
+    )
     expected_loss: float | None = Field(
         description="The posterior mean of how far the highest sample is above this one, if there is a mean."
     )
 
 
 class CompareReply(Reply):
-    seed: Long
-    baseline: str
+    seed: UsedSeed
+    baseline: str = Field(description="The name of the sample that the others were set against.")
     cap: UsedCap
-    comparisons: list[Comparison]
-    warnings: list[DataWarning]
+    comparisons: list[Comparison] = Field(
+        description="An entry for each statistic and sample, statistic by statistic."
+    )
+    warnings: Warnings
 
 
 @job("/posterior/compare", "learning", CompareRequest, CompareReply)
@@ -189,16 +219,23 @@ def posterior_compare(request: CompareRequest) -> CompareReply:
 
 
 class StatisticsForm(StatisticsOptions, FileForm):
-    column: Name | None = Field(default=None, description="Needed if several columns hold numbers.")
+    column: Name | None = Field(
+        default=None, description="The column of measured numbers. Needed if several columns hold numbers."
+    )
     count_column: CountColumn = None
-    unit_column: Name | None = Field(default=None, description="Whose each row is, such as a user.")
-    weight_column: Name | None = Field(default=None, description="Survey or importance weights.")
-    denominator_column: Name | None = Field(default=None, description="Makes `mean` a ratio of sums.")
+    unit_column: Name | None = Field(
+        default=None, description="A column that says whose each row is, such as a user."
+    )
+    weight_column: Name | None = Field(default=None, description="A column of survey or importance weights.")
+    denominator_column: Name | None = Field(
+        default=None, description="A column of denominators, which makes `mean` a ratio of sums."
+    )
     covariate_column: Name | None = Field(
-        default=None, description="A value from before the experiment, which adjusts a comparison."
+        default=None, description="A column of values from before the experiment, which adjust a comparison."
     )
     edge_column: Name | None = Field(
-        default=None, description="In place of `column`: each bucket's upper edge. The last may be +Inf."
+        default=None,
+        description="In place of `column`: a column with each bucket's upper edge. The last may be +Inf.",
     )
     cumulative: Cumulative = False
 
@@ -208,7 +245,11 @@ class StatisticsFileReply(FileReply, StatisticsReply):
 
 
 class CompareForm(CompareOptions, StatisticsForm):
-    sample_column: Name | None = Field(default=None, description="Names each row's sample.")
+    sample_column: Name | None = Field(
+        default=None,
+        description="The column that names each row's sample. Needed if several columns are left to choose "
+        "from.",
+    )
 
 
 class CompareFileReply(FileReply, CompareReply):
@@ -217,7 +258,10 @@ class CompareFileReply(FileReply, CompareReply):
 
 @posterior_statistics.from_table(StatisticsForm, StatisticsFileReply)
 def read_posterior_statistics(form: StatisticsForm, upload: Upload) -> StatisticsRequest:
-    """Say how sure the statistics of a file's column are."""
+    """Say how sure the statistics of a file's column are.
+
+    A file with one column of numbers needs nothing else; otherwise name the `column`.
+    """
     file = upload.read(*named_columns(form))
     columns = SampleColumns.read(file, form)
     kept = file.skip(columns.is_missing)
@@ -228,7 +272,9 @@ def read_posterior_statistics(form: StatisticsForm, upload: Upload) -> Statistic
 def read_posterior_compare(form: CompareForm, upload: Upload) -> CompareRequest:
     """Compare the samples in a file.
 
-    Samples are sorted by name, so the order of the rows never picks the baseline.
+    A file with a column of names and a column of numbers needs nothing else; otherwise name the
+    `sample_column` and the `column`. Samples are sorted by name, so the order of the rows never picks the
+    baseline.
     """
     file = upload.read(*named_columns(form), form.sample_column)
     columns = SampleColumns.read(file, form)

@@ -29,33 +29,43 @@ BINARY = WithJsonSchema({"type": "string", "format": "binary"})
 CountColumn = Annotated[Name | None, Field(description="A column that says how often each row occurred.")]
 SkipRows = Annotated[
     int,
-    whole(ge=0, le=MOST_SKIPPED_ROWS, description="Lines above the table. Found out if omitted."),
+    whole(
+        ge=0, le=MOST_SKIPPED_ROWS, description="How many lines are above the table. Found out if omitted."
+    ),
     WHOLE,
 ]
 
 
 class FileForm(Request):
     file: Annotated[Any, PlainValidator(_to_table), BINARY] = Field(
-        description="CSV; or by its name's extension Parquet, Arrow, xlsx, JSON Lines, or any of them as .gz."
+        description="The table: CSV; or by its name's extension Parquet, Arrow, xlsx or JSON Lines; "
+        "or any of them as .gz."
     )
     separator: Name | None = Field(
         default=None,
-        description="One character, or comma, semicolon, tab, bar, space or none. Found out if omitted.",
+        description="What is between cells: one character, or comma, semicolon, tab, bar, space or none. "
+        "Found out if omitted.",
     )
     skip_rows: SkipRows | None = None
-    header: bool | None = Field(default=None, description="Whether it has a header. Found out if omitted.")
-    decimal: Literal["point", "comma"] | None = Field(
-        default=None, description="The decimal mark. Found out if omitted."
+    header: bool | None = Field(
+        default=None, description="Whether the first row names the columns. Found out if omitted."
     )
-    encoding: Name | None = Field(default=None, description="Such as windows-1252. UTF-8 if omitted.")
-    sheet: Name | None = Field(default=None, description="A workbook's sheet. The first if omitted.")
+    decimal: Literal["point", "comma"] | None = Field(
+        default=None, description="The decimal mark: point or comma. Found out if omitted."
+    )
+    encoding: Name | None = Field(
+        default=None, description="The text's encoding, such as windows-1252. UTF-8 if omitted."
+    )
+    sheet: Name | None = Field(
+        default=None, description="A workbook's sheet, by name or by position from 1. The first if omitted."
+    )
     missing: Annotated[list[Name], limited("max_items")] | None = Field(
         default=None, description="More words that mean a missing cell."
     )
 
 
 class FileReply(Result):
-    source: Source
+    source: Source = Field(description="What was read from the file, and what was left out.")
 
 
 @dataclass

@@ -17,6 +17,7 @@ from stickbreaker.schemas.arrays import Numbers, Rows, Values, Weights
 from stickbreaker.schemas.requests import Request, limited, limits_of
 
 Shape = Annotated[float, Field(ge=1e-300, le=1e12)]  # beyond this, variates and CDFs lose their accuracy
+_TAG = "The distribution's family, which decides its other fields."
 
 
 class Family(Request):
@@ -27,78 +28,106 @@ class Family(Request):
 
 
 class NormalBase(Family):
+    """The normal distribution."""
+
     family = families.Normal
-    type: Literal["normal"]
-    mean: float = 0.0
-    std: PositiveFloat = 1.0
+    type: Literal["normal"] = Field(description=_TAG)
+    mean: float = Field(default=0.0, description="The mean.")
+    std: PositiveFloat = Field(default=1.0, description="The standard deviation.")
 
 
 class UniformBase(Family):
+    """The uniform distribution on an interval."""
+
     family = families.Uniform
-    type: Literal["uniform"]
-    low: float = 0.0
-    high: float = 1.0
+    type: Literal["uniform"] = Field(description=_TAG)
+    low: float = Field(default=0.0, description="The low end of the interval.")
+    high: float = Field(default=1.0, description="The high end of the interval, above `low`.")
 
 
 class ExponentialBase(Family):
+    """The exponential distribution."""
+
     family = families.Exponential
-    type: Literal["exponential"]
-    rate: PositiveFloat = 1.0
+    type: Literal["exponential"] = Field(description=_TAG)
+    rate: PositiveFloat = Field(default=1.0, description="The rate: the mean is 1 / rate.")
 
 
 class GammaBase(Family):
+    """The gamma distribution."""
+
     family = families.Gamma
-    type: Literal["gamma"]
-    shape: Shape
-    rate: PositiveFloat = 1.0
+    type: Literal["gamma"] = Field(description=_TAG)
+    shape: Shape = Field(description="The shape: the mean is shape / rate.")
+    rate: PositiveFloat = Field(default=1.0, description="The rate, which is 1 / scale.")
 
 
 class BetaBase(Family):
+    """The beta distribution, between 0 and 1."""
+
     family = families.Beta
-    type: Literal["beta"]
-    a: Shape
-    b: Shape
+    type: Literal["beta"] = Field(description=_TAG)
+    a: Shape = Field(description="The first shape: the mean is a / (a + b).")
+    b: Shape = Field(description="The second shape: a larger one moves the mass towards 0.")
 
 
 class LognormalBase(Family):
+    """The distribution of a value whose logarithm is normal."""
+
     family = families.Lognormal
-    type: Literal["lognormal"]
-    log_mean: float = 0.0
-    log_std: PositiveFloat = 1.0
+    type: Literal["lognormal"] = Field(description=_TAG)
+    log_mean: float = Field(default=0.0, description="The mean of the natural logarithm of a value.")
+    log_std: PositiveFloat = Field(
+        default=1.0, description="The standard deviation of the natural logarithm of a value."
+    )
 
 
 class StudentTBase(Family):
+    """Student's t distribution, shifted and scaled."""
+
     family = families.StudentT
-    type: Literal["student_t"]
-    df: Shape
-    loc: float = 0.0
-    scale: PositiveFloat = 1.0
+    type: Literal["student_t"] = Field(description=_TAG)
+    df: Shape = Field(description="The degrees of freedom: fewer give heavier tails.")
+    loc: float = Field(default=0.0, description="The centre, which is the median.")
+    scale: PositiveFloat = Field(default=1.0, description="The factor by which the standard t is stretched.")
 
 
 class PoissonBase(Family):
+    """The Poisson distribution, on 0, 1, 2 and so on."""
+
     family = families.Poisson
-    type: Literal["poisson"]
-    rate: Shape
+    type: Literal["poisson"] = Field(description=_TAG)
+    rate: Shape = Field(description="The mean count.")
 
 
 class MultivariateNormalBase(Family):
+    """The normal distribution on vectors."""
+
     family = vectors.MultivariateNormal
-    type: Literal["multivariate_normal"]
-    mean: Annotated[Numbers, limited("max_columns")]
-    covariance: Annotated[Rows, limited("max_columns")]
+    type: Literal["multivariate_normal"] = Field(description=_TAG)
+    mean: Annotated[Numbers, limited("max_columns")] = Field(description="The mean of each coordinate.")
+    covariance: Annotated[Rows, limited("max_columns")] = Field(
+        description="The covariance matrix, with a row for each coordinate."
+    )
 
 
 class UnseenBase(Family):
     """Values that have no name yet and never repeat: for open-ended categories."""
 
     family = Unseen
-    type: Literal["unseen"]
+    type: Literal["unseen"] = Field(description=_TAG)
 
 
 class CategoricalBase(Family):
-    type: Literal["categorical"]
-    values: Values
-    weights: Weights | None = Field(default=None, description="Equal if omitted; normalised.")
+    """A distribution on listed values."""
+
+    type: Literal["categorical"] = Field(description=_TAG)
+    values: Values = Field(
+        description="The values that can occur: all numbers, all strings, or all vectors of one length."
+    )
+    weights: Weights | None = Field(
+        default=None, description="A relative weight for each value. Equal if omitted."
+    )
 
     def build(self) -> Distribution:
         if not len(self.values):
@@ -147,17 +176,21 @@ SimpleBase = TypeAliasType("SimpleBase", Annotated[_Simple, Field(discriminator=
 
 
 class BaseComponent(Request):
-    weight: float = Field(ge=0)
-    distribution: Annotated[Distribution, ValidateAs(SimpleBase, _build)]
+    """One part of a mixture of bases."""
+
+    weight: float = Field(ge=0, description="This part's weight, relative to the others.")
+    distribution: Annotated[Distribution, ValidateAs(SimpleBase, _build)] = Field(
+        description="This part's distribution, which cannot be a mixture."
+    )
 
 
 class MixtureBase(Family):
     """A mixture of other bases, none of them a mixture. Weights are normalised."""
 
-    type: Literal["mixture"]
+    type: Literal["mixture"] = Field(description=_TAG)
     components: Annotated[
         list[BaseComponent], Field(min_length=1, fail_fast=True), BeforeValidator(_limit_components)
-    ]
+    ] = Field(description="The distributions that are mixed, each with its weight.")
 
     def build(self) -> Distribution:
         return composite.mix(

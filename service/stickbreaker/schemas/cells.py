@@ -21,8 +21,8 @@ RowTable = Annotated[Any, sent_as(list[dict[str, Any]])]  # in Python, an Arrow 
 class FilledCell(Result):
     """A cell that was missing, and its law given the rest of its row."""
 
-    row: int = Field(description="Counted from 0.")
-    column: str = Field(description="Its key in `rows`.")
+    row: int = Field(description="The cell's row, counted from 0.")
+    column: str = Field(description="The cell's column, as its key in `rows`.")
     value: CellValue = Field(description="The median, or the likeliest level of a category.")
     lower: CellValue | None = Field(description="The low end of the `level` interval. Null for a category.")
     upper: CellValue | None = Field(description="The high end of the `level` interval. Null for a category.")
@@ -34,8 +34,10 @@ class FilledCell(Result):
 class Reason(Result):
     """One cell of a row, judged given the rest of that row."""
 
-    column: str = Field(description="The model's name for it.")
+    column: str = Field(description="The model's name for the cell's column.")
     tail_probability: float = Field(
         description="The chance of a cell at least as odd: small for one to blame."
     )
-    expected: CellValue = Field(description="What the rest of the row foretells there.")
+    expected: CellValue = Field(
+        description="The median there given the rest of the row, or the likeliest level of a category."
+    )

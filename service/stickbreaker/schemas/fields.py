@@ -32,36 +32,53 @@ WHOLE = BeforeValidator(_whole)
 
 Alpha = Annotated[
     float,
-    Field(gt=-1, le=LARGEST_ALPHA, description="Concentration: above 0, or above -discount with a discount."),
+    Field(
+        gt=-1, le=LARGEST_ALPHA, description="The concentration: above 0, or above -discount with a discount."
+    ),
 ]
 AlphaOrZero = Annotated[
     float,
     Field(
         ge=0,
         le=LARGEST_ALPHA,
-        description="Concentration. 0 is the Bayesian bootstrap, which needs an observation and no base.",
+        description="The prior's concentration. 0 is the Bayesian bootstrap, which needs an observation and "
+        "no base.",
     ),
 ]
-Discount = Annotated[float, Field(ge=0, lt=1, description="Pitman-Yor discount; 0 is the Dirichlet process.")]
-Level = Annotated[float, Field(gt=0, lt=1, description="The mass of every equal-tailed interval.")]
+Discount = Annotated[
+    float, Field(ge=0, lt=1, description="The Pitman-Yor discount; 0 is the Dirichlet process.")
+]
+Level = Annotated[
+    float, Field(gt=0, lt=1, description="The probability that each equal-tailed interval holds.")
+]
 Tolerance = Annotated[
-    float, Field(gt=0, lt=1, description="Breaking stops once the mass left is at most this.")
+    float, Field(gt=0, lt=1, description="Stick-breaking stops once the mass left is at most this.")
 ]
 Seed = Annotated[
     int,
-    whole(ge=0, lt=LARGEST_EXACT, description="Fixes the result. One is picked if it is omitted."),
+    whole(ge=0, lt=LARGEST_EXACT, description="The random seed, which fixes the result. Picked if omitted."),
     WHOLE,
 ]
 FRESH_SEED: Any = Field(default_factory=fresh_seed)
-DrawCount = Annotated[int, whole(ge=0, le=LARGEST_EXACT, description="How many independent draws."), WHOLE]
+DrawCount = Annotated[
+    int, whole(ge=0, le=LARGEST_EXACT, description="How many independent draws to make."), WHOLE
+]
 FirstDraw = Annotated[
     int,
-    whole(ge=0, lt=LARGEST_EXACT, description="The number of the first draw. Shard a large job by this."),
+    whole(
+        ge=0, lt=LARGEST_EXACT, description="The number of the first draw, from 0. Shard a large job by this."
+    ),
     WHOLE,
 ]
 DrawLength = Annotated[int, whole(ge=1), WHOLE, limited("max_draw_size")]
 Name = Annotated[str, AfterValidator(_short)]
 Long = Annotated[int, whole()]  # an integer in a reply that may pass 2^31
+Lower = Annotated[float, Field(description="The low end of the `level` interval.")]
+Upper = Annotated[float, Field(description="The high end of the `level` interval.")]
+UsedSeed = Annotated[Long, Field(description="The seed that was used. Send it back for the same result.")]
+ObservationCount = Annotated[
+    Long, Field(description="How many observations there were, with `counts` applied.")
+]
 
 
 def check_alpha(alpha: float, discount: float) -> None:

@@ -38,7 +38,8 @@ Cumulative = Annotated[
 
 class Measurements(Request):
     observations: Column | None = Field(
-        default=None, description="Numbers, in any order. Optional only with `edges`, or alpha above 0."
+        default=None,
+        description="The measured numbers, in any order. Optional only with `edges`, or alpha above 0.",
     )
     counts: Counts | None = Field(
         default=None, description="How often each observation occurred; or with `edges`, each cell's count."
@@ -48,13 +49,18 @@ class Measurements(Request):
         description="Whose each row is, such as a user. A unit's rows share one weight, in every sample.",
     )
     weights: Weights | None = Field(
-        default=None, description="Survey or importance weights. Their scale never matters."
+        default=None,
+        description="A survey or importance weight for each observation. Their scale never matters.",
     )
     denominators: Weights | None = Field(
-        default=None, description="They make `mean` a ratio of sums, such as clicks per view."
+        default=None,
+        description="A denominator for each observation, which makes `mean` a ratio of sums, such as clicks "
+        "per view.",
     )
     covariates: Column | None = Field(
-        default=None, description="Values from before the experiment, which adjust a comparison (CUPED)."
+        default=None,
+        description="For each observation, a value from before the experiment, which adjusts a comparison "
+        "(CUPED).",
     )
     edges: Edges | None = Field(
         default=None,

@@ -117,8 +117,8 @@ Data = Annotated[
 ]
 _OBJECTS = list[dict[str, Any]]
 _ROWS = Field(
-    description="Objects whose cells are numbers, text, booleans or ISO 8601 dates, in place of `data`. "
-    "Null or an absent key is a missing cell."
+    description="The table, as an object for each row, in place of `data`. A cell is a number, text, a "
+    "boolean or an ISO 8601 date. Null or an absent key is a missing cell."
 )
 # Each is a `Reader` once it is valid. A row with no value is left out of a fit, but can be asked about.
 RowsToFit = Annotated[
@@ -140,7 +140,11 @@ Columns = Annotated[
 
 
 class WithRows(Request):
-    data: Data | None = Field(default=None, description="Numbers, or rows of them. Null is a missing cell.")
+    data: Data | None = Field(
+        default=None,
+        description="The table as numbers, or as lists of numbers of one length, in place of `rows`. Null is "
+        "a missing cell.",
+    )
     rows: RowsToScore | None = None
 
     @model_validator(mode="after")
@@ -156,11 +160,15 @@ class MixtureModel(Request):
 
     model_config = ConfigDict(frozen=True)
 
-    format: int = Field(description="Every release reads the formats of all earlier ones.")
+    format: int = Field(
+        description="The version of `content`. Every release reads those of all earlier ones."
+    )
     columns: Annotated[list[str], Field(fail_fast=True), AfterValidator(distinct_and_short)] | None = Field(
         default=None, description="The columns' names, if the fit had them."
     )
-    content: str = Field(max_length=format_2.MOST_CHARACTERS, description="Opaque.")
+    content: str = Field(
+        max_length=format_2.MOST_CHARACTERS, description="The fitted mixture as opaque text, with a checksum."
+    )
 
     @model_validator(mode="before")
     @classmethod

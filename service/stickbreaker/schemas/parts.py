@@ -16,7 +16,7 @@ from stickbreaker.core.values import NOTHING, Tally, tally
 from stickbreaker.formats.json_out import Records
 from stickbreaker.limits import Limits
 from stickbreaker.schemas.arrays import AS_LIST, LARGEST_EXACT, Counts, Numbers, Values
-from stickbreaker.schemas.fields import FRESH_SEED, DrawCount, FirstDraw, Long, Seed
+from stickbreaker.schemas.fields import FRESH_SEED, DrawCount, FirstDraw, Long, Lower, Seed, Upper
 from stickbreaker.schemas.requests import Request, limited
 from stickbreaker.schemas.results import Result
 
@@ -43,8 +43,14 @@ class Drawing(Request):
 
 
 class Observed(Request):
-    observations: Values | None = Field(default=None, description="Their order never matters.")
-    counts: Counts | None = Field(default=None, description="How often each observation occurred.")
+    observations: Values | None = Field(
+        default=None,
+        description="The values that were seen, in any order: all numbers, all strings, or all "
+        "vectors of one length.",
+    )
+    counts: Counts | None = Field(
+        default=None, description="How often each observation occurred. Once if omitted."
+    )
 
     def paired(self) -> tuple[values.Values, arrays.Floats | None]:
         observations = NOTHING.values if self.observations is None else self.observations
@@ -84,11 +90,16 @@ Edges = Annotated[Points, AfterValidator(_increasing)]
 
 class Partitioned(Request):
     edges: Edges | None = Field(
-        default=None, description="Makes the cells (-inf, e1], (e1, e2], ..., (ek, inf)."
+        default=None,
+        description="Increasing numbers that make the cells (-inf, e1], (e1, e2], ..., (ek, inf).",
     )
     groups: (
         Annotated[list[Values], Field(min_length=1, fail_fast=True), limited("max_points"), AS_LIST] | None
-    ) = Field(default=None, description="Makes a cell for each group of values, and one for everything else.")
+    ) = Field(
+        default=None,
+        description="In place of `edges`: lists of values. Each makes a cell, and a last cell has everything "
+        "else.",
+    )
 
     @model_validator(mode="after")
     def _one_partition(self) -> Self:
@@ -107,13 +118,15 @@ class Partitioned(Request):
 class Cell(Result):
     """The exact Beta law of G(A) for one cell A."""
 
-    label: str
-    count: Long = Field(description="This request's observations in the cell.")
-    concentration: float
-    mean: float
-    variance: float
-    lower: float
-    upper: float
+    label: str = Field(description="The cell's range, or its values, as text.")
+    count: Long = Field(description="How many of this request's observations are in the cell.")
+    concentration: float = Field(
+        description="The cell's parameter in the Dirichlet law of the masses: alpha times its mean mass."
+    )
+    mean: float = Field(description="The mean of the cell's mass.")
+    variance: float = Field(description="The variance of the cell's mass.")
+    lower: Lower
+    upper: Upper
 
 
 def cells_of(cells: marginal.Marginal | None, level: float) -> Records[Cell]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, TypeVar, datac
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field, GetPydanticSchema
+from pydantic import Field, GetJsonSchemaHandler, GetPydanticSchema
 
 from stickbreaker.core.draws import Draws
 from stickbreaker.core.errors import Caveat
@@ -47,6 +47,14 @@ class Result:
     @classmethod
     def names(cls) -> list[str]:
         return [field.name for field in fields(cls)]  # type: ignore[arg-type]
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, core_schema: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        """In the order of the reply. Pydantic would put the fields that are assigned a `Field` first."""
+        schema = handler.resolve_ref_schema(found := handler(core_schema))
+        schema["properties"] = {name: schema["properties"][name] for name in cls.names()}
+        schema["required"].sort(key=cls.names().index)
+        return found
 
     def __repr__(self) -> str:
         shown = [f"{name}={brief(getattr(self, name))}" for name in self.names() if name not in self.details]
@@ -95,6 +103,7 @@ class Reply(Result):
         return self
 
     def tabled_by(self, table: "Callable[[Reply], Any]") -> Self:
+        """Like the picture, `table` is pickled with the reply: make it a `partial` of a module's function."""
         vars(self)["_table"] = table
         return self
 
@@ -189,8 +198,15 @@ class DrawList(LazyList[Item]):
 class DataWarning(Result):
     """Something that the data cannot support."""
 
-    code: str
-    message: str
+    code: str = Field(
+        description="A fixed name for this kind of warning, for programs, such as `heavy_tail`."
+    )
+    message: str = Field(description="What is in doubt, for people. Its wording may change.")
+
+
+Warnings = Annotated[
+    list[DataWarning], Field(description="What the data cannot support. Empty if nothing is in doubt.")
+]
 
 
 def warnings_of(caveats: Iterable[Caveat]) -> list[DataWarning]:

@@ -15,33 +15,39 @@ class NumberRange(Result):
     """The median and the middle 80%. Each figure is a value that some row has."""
 
     median: float = Field(description="The least value with half of the rows at or below it.")
-    lower: float = Field(description="The 10% quantile.")
-    upper: float = Field(description="The 90% quantile.")
+    lower: float = Field(description="The 10% quantile: the low end of the middle 80%.")
+    upper: float = Field(description="The 90% quantile: the high end of the middle 80%.")
 
 
 class DateRange(Result):
     """The median and the middle 80%, in ISO 8601. Each is a date that some row has."""
 
     median: str = Field(description="The earliest date with half of the rows at or before it.")
-    lower: str = Field(description="The 10% quantile.")
-    upper: str = Field(description="The 90% quantile.")
+    lower: str = Field(description="The 10% quantile: the low end of the middle 80%.")
+    upper: str = Field(description="The 90% quantile: the high end of the middle 80%.")
 
 
 class LevelShare(Result):
     """One level of a category."""
 
-    level: str = Field(description="As text, such as `pro`, `7` or `true`.")
-    share: float = Field(description="Of all the cluster's rows.")
+    level: str = Field(description="The level as text, such as `pro`, `7` or `true`.")
+    share: float = Field(description="The share of all the cluster's rows that have this level.")
 
 
 class ColumnProfile(Result):
     """One cluster in one column, by row weight. A category's shares, with `missing`, sum to 1."""
 
     name: str = Field(description="The column's name.")
-    type: ColumnType = Field(description="It says which of `numbers`, `dates` and `levels` is given.")
+    type: ColumnType = Field(
+        description="The column's type, which says which of `numbers`, `dates` and `levels` is given."
+    )
     missing: float = Field(description="The share of the cluster's rows that have no value.")
-    numbers: NumberRange | None = Field(description="For a number or an integer, unless all are missing.")
-    dates: DateRange | None = Field(description="For a date, unless all are missing.")
+    numbers: NumberRange | None = Field(
+        description="The median and range of a number or an integer. Null otherwise, or if all are missing."
+    )
+    dates: DateRange | None = Field(
+        description="The median and range of a date. Null otherwise, or if all are missing."
+    )
     levels: list[LevelShare] | None = Field(description="For a category: up to 10 levels, commonest first.")
     other_levels: float | None = Field(description="For a category: the share of the levels not listed.")
 
@@ -75,12 +81,14 @@ class Cluster(Result):
 
     details = ("profile", "mean", "covariance")
 
-    size: int = Field(description="The rows with this label.")
+    size: int = Field(description="How many rows have this label.")
     weight: float = Field(description="Its posterior share; the clusters' shares sum to 1.")
     description: str = Field(description="What most sets it apart, for people. Its wording may change.")
-    profile: list[ColumnProfile] = Field(description="One entry for each of `columns`.")
-    mean: FloatArray = Field(description="Over the columns of type number or integer, in order.")
-    covariance: FloatMatrix = Field(description="Over the same columns as `mean`. It is positive definite.")
+    profile: list[ColumnProfile] = Field(description="What its rows hold in each of `columns`.")
+    mean: FloatArray = Field(description="The mean of each column of type number or integer, in order.")
+    covariance: FloatMatrix = Field(
+        description="The covariance of the same columns as `mean`. It is positive definite."
+    )
 
     @classmethod
     def of(cls, cluster: segments.Cluster) -> Self:
@@ -100,8 +108,8 @@ class FittedColumn(Result):
 
     ranked_by = "relevance"
 
-    name: str = Field(description="As given, or `x1`, `x2` and so on.")
-    type: ColumnType = Field(description="As given in `types`, or as inferred.")
+    name: str = Field(description="The column's name as given, or `x1`, `x2` and so on.")
+    type: ColumnType = Field(description="The column's type, as given in `types` or as inferred.")
     relevance: float = Field(description="How much it tells the clusters apart, from 0 to 1.")
 
     @classmethod

@@ -22,8 +22,8 @@ Statistics = Annotated[
         min_length=1,
         fail_fast=True,
         validate_default=True,
-        description="`mean`, `std`, `median`, a percentile such as `p95`, or a share such as `above:200` "
-        "or `below:200`.",
+        description="What to estimate: `mean`, `std`, `median`, a percentile such as `p95`, or a share such "
+        "as `above:200` or `below:200`.",
     ),
     limited("max_items"),
 ]
@@ -47,20 +47,30 @@ Cap = Annotated[float | Statistic, PlainValidator(_to_cap, json_schema_input_typ
 class Simulated(Request):
     alpha: Annotated[float, Field(ge=0, le=LARGEST_ALPHA)] | None = Field(
         default=None,
-        description="If omitted, the prior allows for what the sample has not shown, and `level` is met in "
-        "repeated use. 0 is the plain Bayesian bootstrap. Above 0 it is the concentration of `base`.",
+        description="The prior's weight. If omitted, the prior allows for what the sample has not shown, and "
+        "`level` is met in repeated use. 0 is the plain Bayesian bootstrap. Above 0 it is the "
+        "concentration of `base`.",
     )
-    base: Base | None = Field(default=None, description="Needed when alpha is above 0.")
+    base: Base | None = Field(
+        default=None,
+        description='The prior guess at the distribution, such as {"type": "normal"}. Needed when alpha is '
+        "above 0.",
+    )
     cap: Cap | None = Field(
         default=None,
-        description="Larger values are lowered to it: a number, or a pooled percentile such as p99.",
+        description="A ceiling to which larger values are lowered: a number, or a percentile of the pooled "
+        "samples such as `p99`.",
     )
     per: Literal["row", "unit"] = Field(
         default="row",
         description="What one observation is. With `unit` it is a unit's total, such as a user's revenue.",
     )
     level: Level = 0.95
-    simulations: Annotated[int, whole(ge=1), WHOLE, limited("max_simulations")] = 4000
+    simulations: Annotated[int, whole(ge=1), WHOLE, limited("max_simulations")] = Field(
+        default=4000,
+        description="How many posterior draws to use where an answer is not exact. More give "
+        "steadier digits.",
+    )
     seed: Seed = FRESH_SEED
     statistics: Statistics
 

@@ -24,11 +24,14 @@ from stickbreaker.web.status import add_status_routes
 
 DESCRIPTION = """\
 The Dirichlet process as a stateless service. Every job is a pure function of its request, and a `seed`
-reproduces it. Set `Accept` to get NDJSON, Arrow or a picture in place of JSON."""
+reproduces it. Set `Accept` to get NDJSON, Arrow or a picture in place of JSON.
+
+Open an operation and press Execute: each has an example that runs as it is. Under **files**, choose your
+file first. A field that is left blank is omitted."""
 TAGS = {
     "prior": "Drawing from the prior.",
     "learning": "Learning from data.",
-    "clustering": "The Dirichlet-process Gaussian mixture.",
+    "clustering": "The Dirichlet-process mixture: clustering, scoring, filling and simulating rows.",
     "files": "The same jobs, on CSV, Parquet, Arrow, xlsx or JSON Lines files.",
     "service": "The service itself.",
 }
@@ -54,7 +57,7 @@ def create_app(settings: Settings) -> FastAPI:
         description=DESCRIPTION,
         openapi_tags=[{"name": name, "description": text} for name, text in TAGS.items()],
         redoc_url=None,
-        swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
+        swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True, "defaultModelExpandDepth": 2},
         generate_unique_id_function=lambda route: route.name,
         separate_input_output_schemas=False,
         exception_handlers={HTTPException: on_http_error},
@@ -88,5 +91,5 @@ def create_app(settings: Settings) -> FastAPI:
         )
     app.add_middleware(Observer, metrics=app.state.metrics)
     generated = app.openapi
-    app.openapi = cache(lambda: openapi.complete(generated()))  # type: ignore[method-assign]
+    app.openapi = cache(lambda: openapi.complete(generated(), map(load, JOBS)))  # type: ignore[method-assign]
     return app

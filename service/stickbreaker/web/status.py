@@ -12,12 +12,19 @@ from stickbreaker.web.schemas import Health
 
 
 def add_status_routes(app: FastAPI) -> None:
-    @app.get("/health", tags=["service"], summary="Check readiness")
+    @app.get(
+        "/health", tags=["service"], summary="Check readiness", response_description="The server is ready."
+    )
     async def health() -> Health:
         """Answers once every kernel is loaded, however busy the server is."""
         return Health(status="ok", version=__version__)
 
-    @app.get("/limits", tags=["service"], summary="List the limits in force")
+    @app.get(
+        "/limits",
+        tags=["service"],
+        summary="List the limits in force",
+        response_description="Each limit's value.",
+    )
     async def limits(request: Request) -> Limits:
         """Each is set by an environment variable, STICKBREAKER_<NAME>."""
         in_force: Limits = request.app.state.scheduler.limits

@@ -13,9 +13,9 @@ from stickbreaker.core.mixture.columns.fixed_base import FixedBase
 from stickbreaker.core.mixture.fit import Mixture, Samples
 from stickbreaker.core.mixture.sampler.diagnostics import FEWEST_SWEEPS
 from stickbreaker.core.mixture.sampler.sweep import ALPHA, COUNT, LOG_LIKELIHOOD
-from stickbreaker.core.summary import Summary
 from stickbreaker.formats.tables.spelling import listed
 from stickbreaker.jobs.job import job
+from stickbreaker.jobs.mixture import examples
 from stickbreaker.jobs.mixture.given import Given
 from stickbreaker.jobs.mixture.reading import to_fit
 from stickbreaker.jobs.tables import FileForm, FileReply, Upload
@@ -27,9 +27,9 @@ from stickbreaker.schemas.fields import (
     Alpha,
     Discount,
     Level,
-    Long,
     Name,
     Seed,
+    UsedSeed,
     check_alpha,
     whole,
 )
@@ -43,16 +43,17 @@ from stickbreaker.schemas.mixture import (
 )
 from stickbreaker.schemas.requests import Request, example
 from stickbreaker.schemas.results import (
-    DataWarning,
     FloatArray,
     FloatMatrix,
     IntArray,
     Reply,
     Result,
+    Warnings,
     sent_as,
     warnings_of,
 )
 from stickbreaker.schemas.segments import Cluster, FittedColumn
+from stickbreaker.schemas.summary import Summarised
 
 if TYPE_CHECKING:
     from stickbreaker.formats.tables.writing import AnswerTable
@@ -61,15 +62,45 @@ MOST_CHAINS, MOST_SWEEPS, MOST_CLUSTERS = 64, 10**9, 250
 
 CovarianceType = Annotated[
     Literal["auto", "full", "diagonal"],
-    Field(description="auto is full for up to 64 columns of numbers with three rows each; else diagonal."),
+    Field(
+        description="Whether a component's numbers may be correlated (`full`) or not (`diagonal`). `auto` is "
+        "`full` for up to 64 columns of numbers, given a `prior` or three rows for each."
+    ),
 ]
-Chains = Annotated[int, whole(ge=1, le=MOST_CHAINS, description="How many independent chains."), WHOLE]
-Sweeps = Annotated[int, whole(ge=FEWEST_SWEEPS, le=MOST_SWEEPS, description="Sweeps kept, per chain."), WHOLE]
-BurnIn = Annotated[int, whole(ge=0, le=MOST_SWEEPS, description="Sweeps discarded, per chain."), WHOLE]
+Chains = Annotated[
+    int,
+    whole(
+        ge=1,
+        le=MOST_CHAINS,
+        description="How many independent chains to run. If omitted, 4, or 2 for a large table.",
+    ),
+    WHOLE,
+]
+Sweeps = Annotated[
+    int,
+    whole(
+        ge=FEWEST_SWEEPS,
+        le=MOST_SWEEPS,
+        description="How many sweeps each chain keeps. Chosen for the table if omitted.",
+    ),
+    WHOLE,
+]
+BurnIn = Annotated[
+    int,
+    whole(
+        ge=0,
+        le=MOST_SWEEPS,
+        description="How many sweeps each chain first discards. Chosen for the table if omitted.",
+    ),
+    WHOLE,
+]
 ClusterTarget = Annotated[
     int,
     whole(
-        ge=1, le=MOST_CLUSTERS, description="Report this many clusters. It changes labels, never the density."
+        ge=1,
+        le=MOST_CLUSTERS,
+        description="How many clusters to report. Found out if omitted. It changes labels, never the "
+        "density.",
     ),
     WHOLE,
 ]
@@ -78,28 +109,38 @@ ClusterTarget = Annotated[
 class MixturePrior(Request):
     """A Normal-inverse-Wishart base, in the data's own units."""
 
-    mean: Numbers
+    mean: Numbers = Field(description="The prior mean of a component's centre, for each column.")
     mean_precision: float = Field(ge=1e-30, le=1e12, description="How many rows `mean` is worth.")
     df: float = Field(
-        ge=1e-6, le=1e9, description="Degrees of freedom: above the number of columns less one."
+        ge=1e-6,
+        le=1e9,
+        description="The inverse-Wishart's degrees of freedom: above the number of columns less one.",
     )
-    scale: Rows
+    scale: Rows = Field(description="The inverse-Wishart's scale matrix, with a row for each column.")
 
 
 class MixtureOptions(Request):
     types: Types | None = Field(
         default=None,
-        description="Column name to number, integer, category, date or ignore. The rest are inferred. "
-        "In a form or a flag, also `name=type`, repeated.",
+        description="From a column's name to its type: number, integer, category, date or ignore. The rest "
+        "are inferred. In a form or a flag, also `name=type`, repeated.",
     )
     weights: Weights | None = Field(default=None, description="A relative weight for each row, 0 or more.")
     weight_column: Name | None = Field(default=None, description="The column that holds the rows' weights.")
     n_clusters: ClusterTarget | None = None
-    keep_samples: bool = Field(default=False, description="Whether to add the raw partitions and traces.")
-    alpha: Alpha | None = Field(default=None, description="Concentration; learned if omitted.")
+    keep_samples: bool = Field(
+        default=False, description="Whether to add `samples`: the raw partitions and traces."
+    )
+    alpha: Alpha | None = Field(
+        default=None,
+        description="The concentration: a larger one favours more components. Learned if omitted.",
+    )
     discount: Discount = 0
     covariance_type: CovarianceType = "auto"
-    prior: MixturePrior | None = Field(default=None, description="The base; learned if omitted.")
+    prior: MixturePrior | None = Field(
+        default=None,
+        description="A fixed Normal-inverse-Wishart base, for a table of numbers. Learned if omitted.",
+    )
     chains: Chains | None = None
     sweeps: Sweeps | None = None
     burn_in: BurnIn | None = None
@@ -108,11 +149,13 @@ class MixtureOptions(Request):
 
 
 class MixtureFitRequest(MixtureOptions, WithRows):
-    model_config = example({"data": [1.1, 0.8, 1.3, 0.9, 1.0, 7.9, 8.2, 8.1, 7.7, 8.3], "seed": 1})
+    model_config = example({"seed": 1, "rows": examples.CUSTOMERS}, {"data": examples.NUMBERS, "seed": 1})
 
     rows: RowsToFit | None = None
     columns: Columns | None = Field(
-        default=None, description="With `rows`, the keys to use. With `data`, names to keep in the model."
+        default=None,
+        description="With `rows`, the keys to fit: all but identifiers and free text if omitted. "
+        "With `data`, a name for each column.",
     )
 
     @model_validator(mode="after")
@@ -162,18 +205,26 @@ class MixtureFitRequest(MixtureOptions, WithRows):
 class ClusterCount(Result):
     """The posterior of the number of occupied components. One cluster may take several."""
 
-    support: IntArray
-    probabilities: FloatArray
+    support: IntArray = Field(description="Each number of occupied components that the chains visited.")
+    probabilities: FloatArray = Field(description="The posterior probability of each number in `support`.")
 
 
 class MixtureDiagnostics(Result):
     """`r_hat` and `ess` are the worst over the log likelihood and the component count."""
 
-    chains: int
-    sweeps: int
-    r_hat: float
-    ess: float
-    ess_clusters: float | None = Field(description="For the component count alone; null if it is constant.")
+    chains: int = Field(description="How many chains were run.")
+    sweeps: int = Field(description="How many sweeps each chain kept.")
+    r_hat: float = Field(
+        description="Rank-normalised split R-hat, the worse of the log likelihood's and the component "
+        "count's: near 1 where the chains agree."
+    )
+    ess: float = Field(
+        description="The bulk effective sample size, the smaller of the log likelihood's and the component "
+        "count's."
+    )
+    ess_clusters: float | None = Field(
+        description="The effective sample size of the component count alone. Null if that never changed."
+    )
     agreement: float = Field(
         description="How well the labels from two halves of the chains agree, as an adjusted Rand index."
     )
@@ -185,7 +236,9 @@ class MixtureTraces(Result):
 
     alpha: FloatMatrix = Field(description="The concentration.")
     components: FloatMatrix = Field(description="How many components have rows.")
-    log_predictive: FloatMatrix = Field(description="Of each row given the seats of the others, summed.")
+    log_predictive: FloatMatrix = Field(
+        description="The log density of each row given the seats of the others, summed over the rows."
+    )
 
 
 class MixtureSamples(Result):
@@ -194,7 +247,7 @@ class MixtureSamples(Result):
     assignments: Annotated[NDArray[np.int32], sent_as(list[list[int]])] = Field(
         description="For each kept draw, chain by chain: each row's component, or -1 if the row took no part."
     )
-    traces: MixtureTraces
+    traces: MixtureTraces = Field(description="Each chain's course, sweep by sweep.")
 
     @classmethod
     def of(cls, samples: Samples, given: Given) -> Self:
@@ -207,19 +260,27 @@ class MixtureSamples(Result):
 
 
 class MixtureFitReply(Reply):
-    seed: Long
-    labels: IntArray = Field(description="Each row's cluster. Clusters are numbered by falling size.")
+    seed: UsedSeed
+    labels: IntArray = Field(
+        description="Each row's cluster, numbered from 0 by falling size, or -1 for a blank row."
+    )
     label_probabilities: FloatArray = Field(description="The posterior probability of each row's label.")
-    clusters: list[Cluster]
+    clusters: list[Cluster] = Field(description="What each cluster is like, in the order of the labels.")
     columns: list[FittedColumn] = Field(
         description="The columns that were fitted, and how much each matters."
     )
-    cluster_count: ClusterCount
-    alpha_posterior: Summary
-    diagnostics: MixtureDiagnostics
-    model: MixtureModel
-    samples: MixtureSamples | None = Field(description="Only with `keep_samples`.")
-    warnings: list[DataWarning]
+    cluster_count: ClusterCount = Field(
+        description="The posterior of the number of components, which can exceed that of `clusters`."
+    )
+    alpha_posterior: Summarised = Field(description="The posterior of the concentration.")
+    diagnostics: MixtureDiagnostics = Field(
+        description="How well the chains agree, and so how far to trust the fit."
+    )
+    model: MixtureModel = Field(description="The fitted mixture. Keep it to score, fill or simulate rows.")
+    samples: MixtureSamples | None = Field(
+        description="The sampler's raw partitions and traces. Null without `keep_samples`."
+    )
+    warnings: Warnings
 
 
 def _clustered(request: MixtureFitRequest, reply: MixtureFitReply) -> "AnswerTable":
@@ -254,7 +315,9 @@ def mixture_fit(request: MixtureFitRequest) -> MixtureFitReply:
 
 
 class MixtureFitForm(MixtureOptions, FileForm):
-    columns: Columns | None = Field(default=None, description="All but identifiers and free text if omitted.")
+    columns: Columns | None = Field(
+        default=None, description="The columns to fit. All but identifiers and free text if omitted."
+    )
 
 
 class MixtureFitFileReply(FileReply, MixtureFitReply):

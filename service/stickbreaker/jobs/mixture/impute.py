@@ -15,16 +15,17 @@ from stickbreaker.core.mixture.fit import Mixture
 from stickbreaker.core.mixture.model.fitted import Model
 from stickbreaker.core.mixture.queries.imputation import impute
 from stickbreaker.jobs.job import job
+from stickbreaker.jobs.mixture import examples
 from stickbreaker.jobs.mixture.given import Given
 from stickbreaker.jobs.mixture.reading import check_matching, to_fit, to_score
 from stickbreaker.jobs.mixture.saved import ModelFile, uploaded_model
 from stickbreaker.jobs.tables import FileForm, FileReply, Upload
 from stickbreaker.plots import mixture as plots
 from stickbreaker.schemas.cells import FilledCell, RowTable
-from stickbreaker.schemas.fields import FRESH_SEED, WHOLE, Level, Long, Seed, whole
+from stickbreaker.schemas.fields import FRESH_SEED, WHOLE, Level, Seed, UsedSeed, whole
 from stickbreaker.schemas.mixture import Columns, MixtureModel, Types, WithRows, check_names
 from stickbreaker.schemas.requests import Request, example
-from stickbreaker.schemas.results import DataWarning, TableReply, warnings_of
+from stickbreaker.schemas.results import TableReply, Warnings, warnings_of
 
 if TYPE_CHECKING:
     from stickbreaker.formats.tables.filling import FilledTable
@@ -50,8 +51,8 @@ class ImputeOptions(Request):
     )
     types: Types | None = Field(
         default=None,
-        description="With no model: column name to number, integer, category, date or ignore. The rest are "
-        "inferred. In a form or a flag, also `name=type`, repeated.",
+        description="With no model: from a column's name to its type, which is number, integer, category, "
+        "date or ignore. The rest are inferred. In a form or a flag, also `name=type`, repeated.",
     )
     level: Level = 0.95
     imputations: Imputations = 0
@@ -60,21 +61,7 @@ class ImputeOptions(Request):
 
 class MixtureImputeRequest(ImputeOptions, WithRows):
     model_config = example(
-        {
-            "rows": [
-                {"plan": "free", "spend": 1.1},
-                {"plan": "free", "spend": 0.8},
-                {"plan": "free", "spend": 1.3},
-                {"plan": "free", "spend": 0.9},
-                {"plan": "free", "spend": None},
-                {"plan": "pro", "spend": 7.9},
-                {"plan": "pro", "spend": 8.2},
-                {"plan": "pro", "spend": 7.7},
-                {"plan": "pro", "spend": 8.3},
-                {"spend": 8.1},
-            ],
-            "seed": 1,
-        }
+        {"seed": 1, "rows": [*examples.customers(("pro", 22, None), (None, 2, 10.9)), *examples.CUSTOMERS]}
     )
 
     model: MixtureModel | None = Field(
@@ -121,7 +108,7 @@ class MixtureImputeRequest(ImputeOptions, WithRows):
 
 
 class MixtureImputeReply(TableReply):
-    seed: Long = Field(description="The seed that was used.")
+    seed: UsedSeed
     rows: RowTable = Field(
         description="Your rows, with each missing cell filled with its median, or its likeliest category."
     )
@@ -129,7 +116,7 @@ class MixtureImputeReply(TableReply):
     imputations: Sequence[RowTable] = Field(
         description="Copies of `rows`, in each of which the missing cells are one independent draw."
     )
-    warnings: list[DataWarning] = Field(description="What the data cannot support.")
+    warnings: Warnings
 
 
 def _filled(request: MixtureImputeRequest, reply: MixtureImputeReply) -> "FilledTable":
@@ -173,8 +160,8 @@ def _fitted(request: MixtureImputeRequest) -> tuple[Model, list[Caveat]]:
 class MixtureImputeForm(ImputeOptions, FileForm):
     model: ModelFile | None = Field(
         default=None,
-        description="A JSON file: a saved `model`, or a whole fit reply. If omitted, the rows are "
-        "fitted first.",
+        description="A fitted mixture, as a JSON file: a whole reply of a fit, or its `model`. If omitted, "
+        "the rows are fitted first.",
     )
 
 

@@ -13,9 +13,10 @@ from stickbreaker.core.mixture.queries.reasons import reasons
 from stickbreaker.core.mixture.queries.scoring import score
 from stickbreaker.core.values import Values
 from stickbreaker.jobs.job import job
+from stickbreaker.jobs.mixture import examples
 from stickbreaker.jobs.mixture.given import Given
 from stickbreaker.jobs.mixture.reading import check_matching, to_score
-from stickbreaker.jobs.mixture.saved import EXAMPLE_MODEL, ModelFile, WithModel, uploaded_model
+from stickbreaker.jobs.mixture.saved import ModelFile, WithModel, uploaded_model
 from stickbreaker.jobs.mixture.wording import worded_reasons
 from stickbreaker.jobs.tables import FileForm, FileReply, Upload
 from stickbreaker.plots import mixture as plots
@@ -29,11 +30,11 @@ from stickbreaker.schemas.mixture import (
 )
 from stickbreaker.schemas.requests import example
 from stickbreaker.schemas.results import (
-    DataWarning,
     FloatArray,
     FloatMatrix,
     IntArray,
     Reply,
+    Warnings,
     warnings_of,
 )
 
@@ -44,10 +45,19 @@ Explain = Annotated[bool, Field(description="Whether to add `reasons`: the cells
 
 
 class MixturePredictRequest(WithRows, WithModel):
-    model_config = example({"model": EXAMPLE_MODEL, "data": [1.2, 8.0, 25]})
+    model_config = example(
+        {
+            "rows": examples.customers(("free", 3, 12.0), ("pro", 22, 85.5), ("free", 2, 87.0)),
+            "explain": True,
+            "model": examples.MODEL_OF_CUSTOMERS,
+        },
+        {"data": [1.2, 8.0, 25], "model": examples.MODEL_OF_NUMBERS},
+    )
 
     columns: Columns | None = Field(
-        default=None, description="The keys of `rows`, in the model's order, if their names differ."
+        default=None,
+        description="Your names for the model's columns, in its order, if the keys of `rows` differ from "
+        "them.",
     )
     level: Level = 0.95
     explain: Explain = False
@@ -68,17 +78,34 @@ class MixturePredictRequest(WithRows, WithModel):
 class MixturePredictReply(Reply):
     """One entry for each row. A row with missing cells is scored on its other columns."""
 
-    log_density: FloatArray
-    log_density_lower: FloatArray
-    log_density_upper: FloatArray
-    tail_probability: FloatArray = Field(description="The chance of a lower density: small for an anomaly.")
-    labels: IntArray = Field(description="The likeliest cluster, or -1 where that is a new one.")
-    probabilities: FloatMatrix
-    new_cluster_probability: FloatArray
+    log_density: FloatArray = Field(
+        description="The log of each row's predictive density, in your units. A rounded value counts as its "
+        "probability over its step, and a category as its probability."
+    )
+    log_density_lower: FloatArray = Field(
+        description="The low end of the `level` band of each row's log density."
+    )
+    log_density_upper: FloatArray = Field(
+        description="The high end of the `level` band of each row's log density."
+    )
+    tail_probability: FloatArray = Field(
+        description="For each row, the chance that one from the model has a lower density: small for an "
+        "anomaly."
+    )
+    labels: IntArray = Field(
+        description="Each row's likeliest cluster, or -1 where that is a new one or the row is blank."
+    )
+    probabilities: FloatMatrix = Field(
+        description="For each row, the probability of each fitted cluster. With `new_cluster_probability` "
+        "they sum to 1, or to 0 for a blank row."
+    )
+    new_cluster_probability: FloatArray = Field(
+        description="For each row, the probability that it belongs to none of the fitted clusters."
+    )
     reasons: Sequence[Sequence[Reason]] | None = Field(
         description="With `explain`, up to three cells of each row: the oddest given the rest of it first."
     )
-    warnings: list[DataWarning]
+    warnings: Warnings
 
 
 def _scored(request: MixturePredictRequest, reply: MixturePredictReply) -> "AnswerTable":
@@ -122,8 +149,12 @@ def mixture_predict(request: MixturePredictRequest) -> MixturePredictReply:
 
 
 class MixturePredictForm(FileForm):
-    model: ModelFile = Field(description="A JSON file: a saved `model`, or a whole fit reply.")
-    columns: Columns | None = Field(default=None, description="In the model's order, if their names differ.")
+    model: ModelFile = Field(
+        description="The fitted mixture, as a JSON file: a whole reply of a fit, or its `model`."
+    )
+    columns: Columns | None = Field(
+        default=None, description="Your names for the model's columns, in its order, if they differ."
+    )
     level: Level = 0.95
     explain: Explain = False
 
@@ -136,8 +167,9 @@ class MixturePredictFileReply(FileReply, MixturePredictReply):
 def read_mixture_predict(form: MixturePredictForm, upload: Upload) -> MixturePredictRequest:
     """Score the rows of a file against a fitted mixture.
 
-    Columns are matched by name. A model that was fitted without names takes the columns of numbers in order.
-    A blank row gets the label -1, a tail probability of 1, and 0 for the rest.
+    This takes two files. For `model`, run /mixture/fit/csv and save its reply: on /docs, press Download
+    under the reply. Columns are matched by name. A model that was fitted without names takes the columns of
+    numbers in order. A blank row gets the label -1, a tail probability of 1, and 0 for the rest.
     """
     model = uploaded_model(form.model, upload)
     reader = upload.read(*form.columns or model.columns or ())

@@ -10,11 +10,12 @@ from stickbreaker.core.errors import InputError
 from stickbreaker.core.lazy import lazy
 from stickbreaker.core.mixture.queries.simulation import Simulator
 from stickbreaker.jobs.job import job
-from stickbreaker.jobs.mixture.saved import EXAMPLE_MODEL, WithModel
+from stickbreaker.jobs.mixture import examples
+from stickbreaker.jobs.mixture.saved import WithModel
 from stickbreaker.plots import mixture as plots
 from stickbreaker.schemas.arrays import LARGEST_EXACT
 from stickbreaker.schemas.cells import RowTable
-from stickbreaker.schemas.fields import FRESH_SEED, WHOLE, Long, Seed, whole
+from stickbreaker.schemas.fields import FRESH_SEED, WHOLE, Seed, UsedSeed, whole
 from stickbreaker.schemas.requests import example, limits_of
 from stickbreaker.schemas.results import IntArray, TableReply
 
@@ -22,16 +23,21 @@ if TYPE_CHECKING:
     from stickbreaker.formats.tables.simulated import SimulatedRows
     from stickbreaker.jobs.mixture.conditions import Conditions
 
-RowCount = Annotated[int, whole(ge=0, le=LARGEST_EXACT, description="How many independent rows."), WHOLE]
+RowCount = Annotated[int, whole(ge=0, le=LARGEST_EXACT, description="How many rows to simulate."), WHOLE]
 FirstRow = Annotated[
     int,
-    whole(ge=0, lt=LARGEST_EXACT, description="The number of the first row. Shard a large job by this."),
+    whole(
+        ge=0, lt=LARGEST_EXACT, description="The number of the first row, from 0. Shard a large job by this."
+    ),
     WHOLE,
 ]
 
 
 class MixtureSampleRequest(WithModel):
-    model_config = example({"model": EXAMPLE_MODEL, "n": 5, "seed": 1})
+    model_config = example(
+        {"n": 5, "given": {"plan": "pro"}, "seed": 1, "model": examples.MODEL_OF_CUSTOMERS},
+        {"n": 5, "seed": 1, "model": examples.MODEL_OF_NUMBERS},
+    )
 
     n: RowCount = 1
     given: dict[str, Any] | None = Field(
@@ -69,7 +75,7 @@ class MixtureSampleRequest(WithModel):
 
 
 class MixtureSampleReply(TableReply):
-    seed: Long = Field(description="The seed that was used.")
+    seed: UsedSeed
     rows: RowTable = Field(description="An object for each row, with every column of the model.")
     labels: IntArray = Field(description="The cluster that each row was drawn from, or -1 for a new one.")
 
