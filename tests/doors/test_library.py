@@ -7,7 +7,9 @@ import pickle
 import signal
 import subprocess
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from decimal import Decimal
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +23,8 @@ import stickbreaker as sb
 from stickbreaker.jobs import JOBS, load
 from stickbreaker.library.arguments import call_of
 from stickbreaker.library.stub import stub
+from tests.api.test_openapi import POSTS, examples_of
+from tests.customers import QUICK, customers, model
 from tests.doors.shell import on_a_terminal
 
 NUMBERS = [k * k % 101 for k in range(60)]
@@ -178,6 +182,68 @@ def test_draws_are_a_sequence_of_arrays(api):
     assert (found.draws[-1], len(found.draws[10:20])) == (found.draws[299], 10)
     assert found.to_table().to_pylist() == sent
     assert pickle.loads(pickle.dumps(found)) == found
+
+
+may_warn = pytest.mark.filterwarnings("ignore::stickbreaker.StickbreakerWarning")
+WORDS = {"type": "categorical", "values": ["a", "b", "c"]}
+OTHER_WAYS = {
+    "prior_clusters": [{"n": 10**9, "alpha": 2}],
+    "sample_marginal": [{"alpha": 2, "base": WORDS}, {"alpha": 2, "base": WORDS, "groups": [["a", "b"]]}],
+    "posterior": [{"alpha": 2, "base": {"type": "poisson", "rate": 3}, "groups": [[1]], "draws": 2}],
+    "predict": [{"alpha": 2, "base": WORDS, "observations": ["a"], "steps": 3}],
+    "posterior_statistics": [
+        {"edges": [1, 2, 4], "counts": [5, 30, 20, 0], "statistics": ["p50", "mean"]},
+        {
+            "observations": NUMBERS,
+            "units": [k // 3 for k in range(60)],
+            "statistics": ["std", "p50", "above:9"],
+        },
+        {"observations": NUMBERS, "alpha": 2, "base": {"type": "normal"}},
+    ],
+    "predict_novelty": [{"counts": [9, 4, 2, 1, 1], "method": "pitman_yor"}],
+    "mixture_fit": [{"data": ROWS, "keep_samples": True, "weights": NUMBERS, **QUICK}],
+    "mixture_impute": [{"data": [*ROWS.tolist(), [None, 1]], "imputations": 2}],
+}
+
+
+def assert_survives_pickling(result):
+    """Before and after it is used, since use fills its caches."""
+    for _ in range(2):
+        copy = pickle.loads(pickle.dumps(result))
+        assert (copy, repr(copy)) == (result, repr(result))
+        assert copy.plot()._repr_png_() == result.plot()._repr_png_()
+        if len(getattr(result, "draws", ())) or type(result).__name__.startswith("Mixture"):
+            assert copy.to_table().equals(result.to_table())
+
+
+@may_warn
+@pytest.mark.parametrize("name", JOBS)
+def test_every_result_pickles(name):
+    for request in examples_of(POSTS[load(name).path]) + OTHER_WAYS.get(name, []):
+        assert_survives_pickling(getattr(sb, name)(**request))
+
+
+@may_warn
+@pytest.mark.parametrize("name", [name for name in JOBS if load(name).table])
+def test_the_result_of_a_table_pickles_even_if_the_table_does_not(name):
+    fields = {
+        "posterior_statistics": {"column": "spend"},
+        "posterior_compare": {"column": "spend", "sample_column": "active"},
+        "predict_novelty": {"column": "visits"},
+        "mixture_fit": QUICK,
+        "mixture_predict": {"model": model(), "explain": True},
+        "mixture_impute": {"model": model(), "imputations": 2},
+    }[name]
+    rows = [row | {"answer": str(row["answer"])} for row in customers()]
+    rows[3]["spend"] = rows[5]["plan"] = None
+    assert_survives_pickling(getattr(sb, name)(pa.Table.from_pylist(rows).to_reader(), **fields))
+
+
+def test_another_process_takes_a_model_and_gives_back_a_result(fit):
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        scores = pool.submit(sb.mixture_predict, ROWS, model=fit.model).result()
+    assert scores == sb.mixture_predict(ROWS, model=fit.model)
+    assert scores.to_table()["cluster"].to_pylist() == fit.labels.tolist()
 
 
 def test_a_posterior_is_a_prior():

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -48,7 +49,7 @@ def _answer(job: Job[Any, Any], data: tuple[Any, ...], fields: dict[str, Any]) -
     reply = call.answer()
     if isinstance(reply, TableReply):
         reply.keep()
-    return reply.tabled_by(call.table) if job.per_row else reply
+    return reply.tabled_by(partial(job.per_row, call.request)) if job.per_row else reply
 
 
 def load_model(path: str | PathLike[str]) -> "MixtureModel":
