@@ -1,11 +1,15 @@
 """Every job draws, on ordinary and awkward inputs, and users' text stays text."""
 
+import re
 from xml.etree import ElementTree
 
 import httpx2 as httpx
 import numpy as np
 import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from scipy import stats
 
+import stickbreaker as sb
 from tests.servers import serve
 
 NORMAL = {"type": "normal"}
@@ -122,3 +126,119 @@ def test_a_matplotlibrc_has_no_effect(api, tmp_path):
             assert picture(client, *PICTURES["band"], media_type) == picture(
                 api, *PICTURES["band"], media_type
             )
+
+
+BASES = {
+    "normal": NORMAL,
+    "uniform": {"type": "uniform", "low": -3, "high": 3},
+    "gamma": {"type": "gamma", "shape": 2},
+    "poisson": {"type": "poisson", "rate": 4},
+}
+# From one end of each of the playground's sliders to the other.
+PROCESSES = [(0.01, 0), (0.01, 0.02), (0.01, 0.9), (5, 0), (5, 0.5), (100, 0), (1000, 0), (1000, 0.88)]
+
+
+def tick_labels(axis):
+    """Those that are drawn, by value."""
+    low, high = sorted(axis.get_view_interval())
+    ticks = [*axis.get_major_ticks(), *axis.get_minor_ticks()]
+    shown = [tick for tick in ticks if low <= tick.get_loc() <= high and tick.label1.get_text()]
+    return {tick.get_loc(): tick.label1 for tick in shown}
+
+
+def readable(result):
+    """The figure's panels, once no text is cut off or crowded, and each axis names several values."""
+    figure = result.plot()
+    FigureCanvasAgg(figure).draw()
+    page = figure.bbox.padded(1)
+    for axes in figure.axes:
+        box = axes.get_tightbbox()
+        assert page.contains(*box.min)
+        assert page.contains(*box.max)
+        for axis in (axes.xaxis, axes.yaxis):
+            boxes = [label.get_window_extent() for label in tick_labels(axis).values()]
+            assert len(boxes) >= 2
+            assert all(box.count_overlaps(boxes) == 1 for box in boxes)
+        if legend := axes.get_legend():
+            covered = legend.get_window_extent()
+            for line in axes.lines:
+                assert not covered.count_contains(axes.transData.transform(line.get_xydata()))
+    return figure.axes
+
+
+def sticks(alpha, discount, base):
+    stop = {"truncation": 8000} if discount else {}
+    return sb.sample_stick(alpha=alpha, discount=discount, base=BASES[base], draws=8, seed=1, **stop)
+
+
+@pytest.mark.parametrize("base", ["normal", "poisson"])
+@pytest.mark.parametrize(("alpha", "discount"), PROCESSES)
+def test_sticks_count_the_atoms_that_hold_the_mass(alpha, discount, base):
+    result = sticks(alpha, discount, base)
+    title, draw = readable(result)[0].get_title("left"), result.draws[0]
+    count, percent = re.match(r"([\d,]+) atoms? holds? ([\d.]+)% of the mass", title).groups()
+    count, broken = int(count.replace(",", "")), slice(-1 if draw.residual > 0.001 else None)
+    by_value = np.bincount(np.unique(draw.atoms[broken], return_inverse=True)[1], draw.weights[broken])
+    largest = np.sort(by_value)[::-1]
+    assert 100 * largest[:count].sum() == pytest.approx(float(percent), abs=0.101)
+    assert largest[: count - 1].sum() < 0.99
+    assert ("unbroken" in title) == (draw.residual > 0.01) == (float(percent) < 99)
+
+
+def test_one_tall_stick_is_one_atom_however_long_the_draw():
+    assert readable(sticks(0.01, 0.02, "uniform"))[0].get_title("left").startswith("1 atom holds 99.9% of")
+
+
+def test_a_discrete_base_is_drawn_on_the_scale_of_the_weights():
+    left, right = readable(sticks(5, 0, "poisson"))
+    places = np.round([bar.get_center()[0] for bar in left.patches])
+    assert [bar.get_height() for bar in left.patches] == pytest.approx(stats.poisson(4).pmf(places))
+    assert all(tick == round(tick) for axes in (left, right) for tick in tick_labels(axes.xaxis))
+
+
+@pytest.mark.parametrize(("alpha", "discount"), PROCESSES)
+def test_a_restaurant_shows_every_customer_on_plain_axes(alpha, discount):
+    result = sb.sample_crp(n=200, alpha=alpha, discount=discount, seed=1)
+    (axes,) = readable(result)
+    is_stairs = hasattr(axes.patches[0], "get_data")
+    heights = axes.patches[0].get_data().values if is_stairs else [bar.get_height() for bar in axes.patches]
+    assert list(heights) == sorted(result.draws[0].sizes, reverse=True)
+    assert (axes.get_xscale(), axes.get_yscale()) == ("linear", "linear")
+    assert len(tick_labels(axes.yaxis)) >= 3
+
+
+@pytest.mark.parametrize(
+    ("n", "alpha", "discount"),
+    [(400, 1e12, 0), (5000, 1e5, 0), (5000, 900, 0), (10**5, 20, 0), (10**6, 4, 0.6)],
+)
+def test_a_logarithmic_axis_names_several_true_values(n, alpha, discount):
+    (axes,) = readable(sb.sample_crp(n=n, alpha=alpha, discount=discount, seed=1))
+    for axis in (axes.xaxis, axes.yaxis):
+        assert "log scale" in axis.get_label_text()
+        plain = {tick: label.get_text() for tick, label in tick_labels(axis).items() if tick < 10**4}
+        assert len(plain) >= 3
+        assert list(plain.values()) == [f"{tick:,.0f}" for tick in plain]
+
+
+@pytest.mark.parametrize(("base", "process"), list(zip([*BASES] * 2, PROCESSES, strict=True)))
+def test_an_urn_is_drawn_against_the_range_of_its_base(base, process):
+    result = sb.sample_urn(n=200, alpha=process[0], discount=process[1], base=BASES[base], seed=1)
+    low, high = readable(result)[0].get_ylim()
+    assert low < result.draws[0].values.min() <= result.draws[0].values.max() < high
+    assert high - low > 4
+
+
+@pytest.mark.parametrize("base", BASES)
+@pytest.mark.parametrize(("alpha", "observations"), [(0.01, []), (5, [-5, -4]), (1000, [1.5, 2, 40])])
+def test_a_posterior_holds_its_few_observations(base, alpha, observations):
+    (axes,) = readable(sb.posterior(alpha=alpha, base=BASES[base], observations=observations))
+    low, high = axes.get_xlim()
+    assert all(low < value < high for value in observations)
+    assert axes.get_title("left").startswith("The posterior" if observations else "The prior")
+    assert max(tick_labels(axes.yaxis)) == 1
+
+
+def test_a_stray_among_many_observations_is_counted_and_squeezes_nothing():
+    (axes,) = readable(sb.posterior(alpha=5, base=NORMAL, observations=[1, 2, 500], counts=[900, 900, 1]))
+    assert axes.get_xlim()[1] < 5
+    assert axes.get_xlabel() == "value (1 observation off the axis)"

@@ -1,6 +1,7 @@
 """Marks that several pictures use. Each draws no more than a picture can show, however much it is given."""
 
 import math
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from stickbreaker.plots.canvas import BLUE, INK
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
 
 COLUMNS = 900  # about one for each pixel across a panel
 MOST_BARS = 16
@@ -67,11 +69,35 @@ def logarithmic(axes: "Axes") -> None:
     axes.set(xscale="log", yscale="log")
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(lambda tick, _: _power_of_ten(round(math.log10(tick))))
-        axis.set_minor_formatter(lambda tick, _: "")
+        axis.set_minor_formatter(partial(_between_powers, axis))
+
+
+def _between_powers(axis: "Axis", tick: float, _: int) -> str:
+    """An axis that spans few powers of ten also names the 2s and 5s, or under one power every digit."""
+    low, high = axis.get_view_interval()
+    exponent = math.floor(math.log10(tick))
+    digit = round(tick / 10**exponent)
+    if exponent < 0 or high > 300 * low or (high > 10 * low and digit not in (2, 5)):
+        return ""
+    return f"{digit * 10**exponent:,}" if exponent < 4 else f"{digit}·{_power_of_ten(exponent)}"
 
 
 def _power_of_ten(exponent: int) -> str:
     return f"{10**exponent:,}" if 0 <= exponent < 4 else "10" + str(exponent).translate(_RAISED)
+
+
+def whole_ticks(axis: "Axis", values: Floats) -> None:
+    """No tick falls between whole numbers, if the values are all whole."""
+    if (values == np.floor(values)).all():
+        axis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+
+
+def up_to_one(axes: "Axes", low: float, high: float) -> None:
+    """A vertical axis of probabilities. What lies above 1 is room for a legend, and has no ticks."""
+    axes.set_ylim(low, high)
+    if high > 1:
+        axes.set_yticks(np.linspace(0, 1, 6))
+        axes.spines["left"].set_bounds(low, 1)
 
 
 def bulk(base: Distribution, tail: float = 0.002) -> Floats:
@@ -107,8 +133,9 @@ def stems(
     shown = inside[heights[inside] == tallest[columns]]
     shown = shown[np.unique(columns[heights[inside] == tallest[columns]], return_index=True)[1]]
     axes.vlines(places[shown], 0, heights[shown], color=BLUE, linewidth=1.2, label=label)
-    if len(shown) < 200:
-        axes.plot(places[shown], heights[shown], "o", color=BLUE, markersize=3, clip_on=False)
+    dotted = shown if len(shown) < 200 else shown[heights[shown] > 0.01 * tallest.max()]
+    if len(dotted) < 200:
+        axes.plot(places[dotted], heights[dotted], "o", color=BLUE, markersize=3, clip_on=False)
     axes.set(xlim=limits, ylim=(0, 1.08 * tallest.max() or 1))
 
 

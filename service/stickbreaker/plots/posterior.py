@@ -12,10 +12,13 @@ from stickbreaker.plots import marks
 from stickbreaker.plots.canvas import BLUE, GREY, INK, ORANGE, SKY, Canvas
 
 GRID = 500
+FEW = 200  # observations, all of which the axis then holds
 
 
 def band(posterior: Posterior, prior: Distribution, data: Tally, level: float, canvas: Canvas) -> None:
     title = f"The posterior after {marks.counted(data.n, 'observation')}"
+    if not data.n:
+        title = "The prior, before any observation"
     if posterior.base.kind != NUMBERS or not posterior.base.has_values:
         _masses(posterior, level, canvas, title)
         return
@@ -23,22 +26,25 @@ def band(posterior: Posterior, prior: Distribution, data: Tally, level: float, c
         marks.bulk(posterior.base),
         marks.bulk(prior, 0.01) if prior.has_values else np.empty(0),
     ]
-    limits = marks.span(*ends, data.values if len(data.values) < 200 else [])
+    limits = marks.span(*ends, data.values if data.n < FEW else [])
     grid = np.linspace(*limits, GRID)
     laws = beta_laws(posterior.alpha, *posterior.tails(grid), level)
     before = as_mixture(prior).between(np.full(GRID, -np.inf), grid) if prior.has_values else None
-    axes = canvas.axes(title, "value", "cumulative probability")
-    interval = f"{marks.percent(level)} interval at each value"
+    beyond = data.n - int(np.diff(data.up_to(np.array(limits)))[0]) if data.n else 0
+    note = f" ({marks.counted(beyond, 'observation')} off the axis)" * (beyond > 0)
+    axes = canvas.axes(title, "value" + note, "cumulative probability")
+    interval = f"{marks.percent(level)} pointwise band"
     axes.fill_between(grid, laws.lower, laws.upper, color=SKY, alpha=0.35, linewidth=0, label=interval)
-    axes.plot(grid, laws.mean, color=BLUE, linewidth=1.8, label="posterior mean")
-    if before is not None:
+    axes.plot(grid, laws.mean, color=BLUE, linewidth=1.8, label="posterior mean" if data.n else "mean")
+    if before is not None and data.n:
         axes.plot(grid, before, "--", color=ORANGE, label="prior mean")
     if data.n:
         axes.plot(grid, data.up_to(grid) / data.n, color=INK, linewidth=0.8, label="the data")
         rug = data.values[marks.spaced(len(data.values), 300)]
         axes.plot(rug, np.full(len(rug), -0.025), "|", color=INK, markersize=6, markeredgewidth=0.6)
-    axes.set(xlim=limits, ylim=(-0.05, 1.02))
-    axes.legend(loc="upper left" if laws.mean[len(grid) // 3] < 0.5 else "lower right")
+    axes.set_xlim(limits)
+    marks.up_to_one(axes, -0.05, 1.22)
+    axes.legend(loc="upper left", ncols=2, columnspacing=1, handlelength=1.4, borderaxespad=0.1)
 
 
 def _masses(posterior: Posterior, level: float, canvas: Canvas, title: str) -> None:

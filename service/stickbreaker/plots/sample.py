@@ -1,6 +1,7 @@
 """Pictures of draws from the prior."""
 
-from typing import Any
+import math
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,7 +15,13 @@ from stickbreaker.core.values import NUMBERS, STRINGS, Tally, kind_of, tally
 from stickbreaker.plots import marks
 from stickbreaker.plots.canvas import BLUE, COLOURS, GREY, INK, ORANGE, SKY, Canvas
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 VISIBLE = 0.001
+NEARLY_ALL = 0.99
+TITLE_LETTERS = 66  # about what fits on a line
+MOST_WIDE_BARS, MOST_THIN_BARS = 60, 300
 GRID = 400
 
 
@@ -24,27 +31,47 @@ def _broken(draw: dict[str, Any]) -> Tally:
     return tally(draw["atoms"][:stop], draw["weights"][:stop])
 
 
+def _holding(weights: Floats) -> str:
+    """How few atoms hold nearly all the mass. A draw's length says only where the breaking was stopped."""
+    held = np.cumsum(-np.sort(-weights))
+    count = min(int(np.searchsorted(held, NEARLY_ALL)) + 1, len(held))
+    share = math.floor(1000 * held[count - 1] + 1e-9) / 1000
+    if count < len(held):
+        share = min(share, 0.999)
+    amount = marks.percent(share) if share else "under 0.1%"
+    words = f"{marks.counted(count, 'atom')} hold{'s' * (count == 1)} {amount} of the mass"
+    return words + ", and the rest is unbroken" * bool(held[-1] < NEARLY_ALL)
+
+
+def _title(words: str, law: Sticks | Restaurant | Urn) -> str:
+    process = marks.process(law.alpha, law.discount)
+    return f"{words}: {process}" if len(words + process) <= TITLE_LETTERS else f"{words}:\n{process}"
+
+
+def _axes(canvas: Canvas, title: str, x_label: str, y_label: str = "") -> "Axes":
+    """One panel, with room for a title of two lines."""
+    axes = canvas.axes(title, x_label, y_label)
+    canvas.figure.subplots_adjust(top=0.88)
+    return axes
+
+
 def sticks(law: Sticks, canvas: Canvas) -> None:
     draws = canvas.required_draws(12)
     first = _broken(draws[0])
-    title = (
-        f"A draw of {marks.counted(len(draws[0]['atoms']), 'atom')}: {marks.process(law.alpha, law.discount)}"
-    )
-    if (residual := draws[0]["residual"]) > VISIBLE:
-        title += f"; {residual:.1%} is unbroken"
+    title = _title(_holding(first.counts), law)
     if law.base.kind == NUMBERS:
         _sticks_on_a_line(law, canvas, first, draws, title)
     elif law.base.kind == STRINGS or first.values.shape[1] == 1:
         top = marks.largest(first.counts)
         masses = law.base.pmf(first.values[top])
-        axes = canvas.axes(title, "weight")
+        axes = _axes(canvas, title, "weight")
         marks.bars(axes, first.values[top], first.counts[top])
         if law.base.has_atoms:
             axes.plot(masses, range(len(top)), "D", color=ORANGE, label="base mass")
             axes.legend(loc="lower right")
     else:
         cloud, top = law.base.sample(stream(0), 1500), marks.largest(first.counts, 1500)
-        axes = canvas.axes(title, "coordinate 1", "coordinate 2")
+        axes = _axes(canvas, title, "coordinate 1", "coordinate 2")
         atoms, areas = first.values[top], 1500 * first.counts[top] / max(first.counts.max(), 0.05) ** 0.5
         axes.set(xlim=marks.span(cloud[:, 0], atoms[:, 0]), ylim=marks.span(cloud[:, 1], atoms[:, 1]))
         axes.plot(*cloud.T[:2], ".", color=GREY, alpha=0.3, markersize=2, label="the base", zorder=0)
@@ -63,51 +90,59 @@ def _sticks_on_a_line(law: Sticks, canvas: Canvas, first: Tally, draws: list[Any
     base = as_mixture(law.base)
     density, base_cdf = base.between(grid[:-1], grid[1:]), base.between(np.full(GRID, -np.inf), grid)
     left, right = canvas.figure.subplots(1, 2, width_ratios=[3, 2])
-    canvas.figure.subplots_adjust(left=0.12, right=0.98, bottom=0.13, top=0.9, wspace=0.3)
+    canvas.figure.subplots_adjust(left=0.13, right=0.98, bottom=0.13, top=0.88, wspace=0.3)
     marks.stems(left, first.values, first.counts, limits, "atoms")
-    top = left.get_ylim()[1]
-    shape = 0.8 * top * density / max(density.max(), 1e-300)
-    middles = grid[1:] / 2 + grid[:-1] / 2
-    if np.count_nonzero(shape) < 50 and law.base.has_atoms:
-        left.bar(middles[shape > 0], shape[shape > 0], 8 * (grid[1] - grid[0]), **_wash("base mass, scaled"))
+    top, middles = left.get_ylim()[1], grid[1:] / 2 + grid[:-1] / 2
+    if 0 < np.count_nonzero(density) < 50 and law.base.has_atoms:  # its masses are what the weights average
+        broken = float(first.counts.sum())
+        heights, label = broken * density[density > 0], "base mass" + ", scaled" * (broken < NEARLY_ALL)
+        left.bar(middles[density > 0], heights, 8 * (grid[1] - grid[0]), **_wash(label))
+        top = max(top, 1.08 * heights.max())
     else:
+        shape = 0.8 * top * density / max(density.max(), 1e-300)
         left.fill_between(middles, shape, **_wash("base density, scaled"))
-    left.set(title=title, xlabel="value", ylabel="weight", ylim=(0, 1.15 * top))
-    left.legend(loc="upper left", ncols=2, columnspacing=1)
+    left.set(title=title, xlabel="value", ylabel="weight")
+    left.ticklabel_format(axis="y", scilimits=(-4, 7))
+    marks.up_to_one(left, 0, 1.15 * top)
+    left.legend(loc="upper left", ncols=2, columnspacing=1, borderaxespad=0.2)
 
     def cdf(atoms: Tally) -> Floats:
         """Unbroken mass is shown as what it is on average: the base."""
         return atoms.up_to(grid) + (1 - float(atoms.counts.sum())) * base_cdf
 
+    right.step(grid, cdf(first), where="post", color=BLUE, label="this draw", zorder=3)
     for draw in draws[1:]:
-        right.step(
-            grid,
-            cdf(_broken(draw)),
-            color=SKY,
-            linewidth=0.7,
-            alpha=0.6,
-            label="other draws" * (draw is draws[1]),
-        )
-    right.step(grid, cdf(first), color=BLUE, label="this draw")
-    right.plot(grid, base_cdf, "--", color=ORANGE, label="base")
-    right.set(xlabel="value", ylabel="cumulative probability", xlim=limits, ylim=(-0.01, 1.01))
-    corner = "upper left" if base_cdf[len(grid) // 3] < 0.45 else "lower right"
-    right.legend(loc=corner, handlelength=1.2, borderaxespad=0.2, fontsize=8)
+        label = "others" * (draw is draws[1])
+        right.step(grid, cdf(_broken(draw)), where="post", color=SKY, linewidth=0.7, alpha=0.6, label=label)
+    right.plot(grid, base_cdf, "--", color=ORANGE, label="base", zorder=4)
+    right.set(xlabel="value", ylabel="cumulative probability", xlim=limits)
+    marks.up_to_one(right, -0.01, 1.18)
+    tight = {"handlelength": 1.1, "handletextpad": 0.4, "columnspacing": 0.8, "borderaxespad": 0.2}
+    right.legend(loc="upper left", ncols=3, fontsize=8, **tight)
+    for axes in (left, right):
+        marks.whole_ticks(axes.xaxis, first.values)
 
 
 def tables(law: Restaurant, canvas: Canvas) -> None:
+    """A bar for each table, unless there are too many, or the smallest would not show beside the largest."""
     sizes, expected = -np.sort(-canvas.required_draws(1)[0]["sizes"]), law.expected_clusters
-    title = f"{marks.counted(law.n, 'customer')} at {marks.counted(len(sizes), 'table')}"
-    title += f" ({expected:,.{int(expected < 100)}f} expected): {marks.process(law.alpha, law.discount)}"
-    axes = canvas.axes(title, "table, by size", "customers")
-    if len(sizes) <= 60:
-        axes.bar(np.arange(1, len(sizes) + 1), sizes, color=BLUE)
-        axes.set_xlim(0.3, max(len(sizes), 8) + 0.7)
+    words = f"{marks.counted(law.n, 'customer')} at {marks.counted(len(sizes), 'table')}"
+    title = _title(f"{words} ({expected:,.{int(expected < 100)}f} expected)", law)
+    if len(sizes) <= MOST_WIDE_BARS or max(len(sizes), sizes[0]) <= MOST_THIN_BARS:
+        axes = _axes(canvas, title, "table, by size", "customers")
+        if len(sizes) <= MOST_WIDE_BARS:
+            axes.bar(np.arange(1, len(sizes) + 1), sizes, color=BLUE)
+        else:
+            axes.stairs(sizes, np.arange(len(sizes) + 1) + 0.5, fill=True, color=BLUE)
+        margin = 0.2 + 0.01 * len(sizes)  # so that the first bar stands clear of the axis
+        axes.set_xlim(0.5 - margin, max(len(sizes), 8) + 0.5 + margin)
         axes.locator_params(integer=True)
     else:
+        axes = _axes(canvas, title, "table, by size (log scale)", "customers (log scale)")
         ranks = np.unique(np.geomspace(1, len(sizes), marks.COLUMNS).round().astype(int))
         marks.logarithmic(axes)
         axes.plot(ranks, sizes[ranks - 1], "o-", color=BLUE, markersize=3, linewidth=0.8)
+        axes.set_ylim(0.8 * sizes[-1], max(1.3 * sizes[0], 3 * sizes[-1]))
 
 
 def urn_path(law: Urn, canvas: Canvas) -> None:
@@ -116,8 +151,11 @@ def urn_path(law: Urn, canvas: Canvas) -> None:
     shown = marks.spaced(law.n, 2000)
     values, seats = draw["values"][shown], draw["assignments"][shown]
     title = f"{marks.counted(law.n, 'value')} from {marks.counted(len(sizes), 'table')}"
+    usual = (
+        marks.bulk(law.base, 0.01) if law.base.kind == NUMBERS else np.empty(0)
+    )  # even one table gets a scale
     step_label = "step" if len(shown) == law.n else f"step ({len(shown):,} shown)"
-    axes = canvas.axes(f"{title}: {marks.process(law.alpha, law.discount)}", step_label, "value")
+    axes = _axes(canvas, _title(title, law), step_label, "value")
     if kind_of(values) == STRINGS:
         common = tally(values)
         names = common.values[marks.largest(common.counts)]
@@ -129,7 +167,8 @@ def urn_path(law: Urn, canvas: Canvas) -> None:
     else:
         axes.set_ylabel("value" if values.ndim == 1 else "coordinate 1")
         values = values.reshape(len(values), -1)[:, 0]
-        axes.set_ylim(marks.span(values))
+        axes.set_ylim(marks.span(values, usual))
+        marks.whole_ticks(axes.yaxis, values)
     colours = np.full(len(sizes), GREY)
     colours[marks.largest(sizes, len(COLOURS))] = COLOURS[: len(sizes)]
     area = float(np.clip(4000 / len(shown), 4, 30))
@@ -138,7 +177,12 @@ def urn_path(law: Urn, canvas: Canvas) -> None:
         firsts = np.unique(seats, return_index=True)[1]
         ring = {"facecolors": "none", "edgecolors": INK, "linewidths": 0.7, "label": "opens a table"}
         axes.scatter(firsts + 1, values[firsts], 3.5 * area, **ring)  # type: ignore[arg-type]
-        canvas.figure.legend(loc="lower right")
+    if len(sizes) > len(COLOURS):
+        axes.plot([], [], "o", color=GREY, markersize=4, label="smaller tables")
+    if axes.get_legend_handles_labels()[0]:
+        canvas.figure.legend(
+            loc="lower right", ncols=2, columnspacing=0.6, handletextpad=0, borderaxespad=0.2
+        )
     axes.locator_params(axis="x", integer=True)
 
 
