@@ -249,7 +249,7 @@ def posterior_compare(
             above 0.
         cap: A ceiling to which larger values are lowered: a number, or a percentile of the pooled
             samples such as `p99`.
-        per: What one observation is. With `unit` it is a unit's total, such as a user's revenue.
+        per: What one observation is: a `row`, or the total of a `unit`, such as a user's revenue.
         level: The probability that each equal-tailed interval holds.
         simulations: How many posterior draws to use where an answer is not exact. More give steadier
             digits.
@@ -305,7 +305,7 @@ def posterior_compare(
             above 0.
         cap: A ceiling to which larger values are lowered: a number, or a percentile of the pooled
             samples such as `p99`.
-        per: What one observation is. With `unit` it is a unit's total, such as a user's revenue.
+        per: What one observation is: a `row`, or the total of a `unit`, such as a user's revenue.
         level: The probability that each equal-tailed interval holds.
         simulations: How many posterior draws to use where an answer is not exact. More give steadier
             digits.
@@ -386,7 +386,7 @@ def posterior_statistics(
             above 0.
         cap: A ceiling to which larger values are lowered: a number, or a percentile of the pooled
             samples such as `p99`.
-        per: What one observation is. With `unit` it is a unit's total, such as a user's revenue.
+        per: What one observation is: a `row`, or the total of a `unit`, such as a user's revenue.
         level: The probability that each equal-tailed interval holds.
         simulations: How many posterior draws to use where an answer is not exact. More give steadier
             digits.
@@ -456,7 +456,7 @@ def posterior_statistics(
             above 0.
         cap: A ceiling to which larger values are lowered: a number, or a percentile of the pooled
             samples such as `p99`.
-        per: What one observation is. With `unit` it is a unit's total, such as a user's revenue.
+        per: What one observation is: a `row`, or the total of a `unit`, such as a user's revenue.
         level: The probability that each equal-tailed interval holds.
         simulations: How many posterior draws to use where an answer is not exact. More give steadier
             digits.

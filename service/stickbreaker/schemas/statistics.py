@@ -63,7 +63,7 @@ class Simulated(Request):
     )
     per: Literal["row", "unit"] = Field(
         default="row",
-        description="What one observation is. With `unit` it is a unit's total, such as a user's revenue.",
+        description="What one observation is: a `row`, or the total of a `unit`, such as a user's revenue.",
     )
     level: Level = 0.95
     simulations: Annotated[int, whole(ge=1), WHOLE, limited("max_simulations")] = Field(

@@ -13,6 +13,7 @@ from stickbreaker import __version__
 from stickbreaker.core.compiled import compile_all
 from stickbreaker.jobs import JOBS, load
 from stickbreaker.web import openapi
+from stickbreaker.web.api_page import ASSETS, add_api_page
 from stickbreaker.web.metrics import Metrics
 from stickbreaker.web.observer import Observer
 from stickbreaker.web.playground import add_playground
@@ -31,7 +32,7 @@ file first. A field that is left blank is omitted."""
 TAGS = {
     "prior": "Drawing from the prior.",
     "learning": "Learning from data.",
-    "clustering": "The Dirichlet-process mixture: clustering, scoring, filling and simulating rows.",
+    "clustering": "The Dirichlet-process mixture.",
     "files": "The same jobs, on CSV, Parquet, Arrow, xlsx or JSON Lines files.",
     "service": "The service itself.",
 }
@@ -56,8 +57,9 @@ def create_app(settings: Settings) -> FastAPI:
         version=__version__,
         description=DESCRIPTION,
         openapi_tags=[{"name": name, "description": text} for name, text in TAGS.items()],
+        docs_url=None,
         redoc_url=None,
-        swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True, "defaultModelExpandDepth": 2},
+        static_url=ASSETS,
         generate_unique_id_function=lambda route: route.name,
         separate_input_output_schemas=False,
         exception_handlers={HTTPException: on_http_error},
@@ -79,6 +81,7 @@ def create_app(settings: Settings) -> FastAPI:
         if job.table:
             add_job(app, job, takes_table=True)
     add_status_routes(app)
+    add_api_page(app)
     add_playground(app)
 
     if settings.cors_origins:
