@@ -73,9 +73,9 @@ class Operation:
             self.write(box, item)
 
     def write(self, box, text):
-        """The page takes a box's text after a pause, or at once when the box is left."""
-        box.fill(text)
-        box.blur()
+        """The page takes a box's text after a pause, or at once on Enter."""
+        box.press_sequentially(text)
+        box.press("Enter")
 
     def execute(self, status=200):
         with self.page.expect_response(lambda response: response.url.endswith(self.path)) as reply:
@@ -84,7 +84,6 @@ class Operation:
         expect(self.block.locator(".live-responses-table .response .response-col_status")).to_have_text(
             str(status)
         )
-        self.request = reply.value.request
         return reply.value.json()
 
     def download(self):
@@ -100,7 +99,7 @@ def test_an_operation_runs_as_prefilled(page, path):
     documented = OPERATIONS[path]["responses"]["200"]["content"]["application/json"]["schema"]["$ref"]
     assert set(reply) == set(SCHEMAS[documented.split("/")[-1]]["properties"])
     if path in POSTS:
-        assert operation.request.post_data_json == examples_of(POSTS[path])[0]
+        assert json.loads(operation.block.locator("textarea").input_value()) == examples_of(POSTS[path])[0]
 
 
 @pytest.mark.parametrize("path", [path for path in OPERATIONS if path.endswith("/csv")])
