@@ -1,6 +1,6 @@
 """Fitting a Dirichlet-process mixture to a table: prepare, sample, label, describe, and keep a model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
@@ -22,6 +22,7 @@ from stickbreaker.core.mixture.labels.rows import label_rows
 from stickbreaker.core.mixture.model.alignment import fit_margins
 from stickbreaker.core.mixture.model.assembly import held_and_other_draws, terms_of
 from stickbreaker.core.mixture.model.fitted import MAX_WIDTH, Model, Terms
+from stickbreaker.core.mixture.model.residuals import fit_refinements
 from stickbreaker.core.mixture.queries.densities import evaluate
 from stickbreaker.core.mixture.queries.tails import simulate_tails
 from stickbreaker.core.mixture.sampler.chain import Chain, Draw
@@ -131,8 +132,10 @@ class Mixture:
         fewest_each = np.repeat([fewest, 1], [count, len(prepared.group_shares)])
         labelled = label_rows(prepared.coding, held, found.divisions, cells, weights, fewest_each)
         tails = simulate_tails(prepared.coding, labelled.terms, others)
-        margins = () if self.base else fit_margins(prepared.coding, labelled.terms, cells, weights)
-        model = Model(prepared.coding, labelled.terms, labelled.divisions, tails, margins)
+        model = Model(prepared.coding, labelled.terms, labelled.divisions, tails)
+        if not self.base:
+            model = replace(model, margins=fit_margins(model.coding, model.terms, cells, weights))
+            model = replace(model, refinements=fit_refinements(model, cells, prepared.seated))
 
         is_diagonal = self.shape.width == 1
         segments = describe(self.table, labelled.labels, self.weights, labelled.shares, diagonal=is_diagonal)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stickbreaker.core.arrays import Floats
-from stickbreaker.core.mixture.columns.scales import LARGEST, Scale
+from stickbreaker.core.mixture.columns.scales import BOUND_SHARE, LARGEST, Scale
 
 DECIMALS = tuple(float(10**decimals) for decimals in range(13))
 PARTS_OF_A_DAY = (1.0, 24.0, 1440.0, 86_400.0, 86_400_000.0)
@@ -38,13 +38,15 @@ def find_grid(values: Floats, *, is_date: bool = False) -> Grid:
 
 
 def find_limits(scale: Scale, values: Floats, grid: Grid, *, is_date: bool) -> tuple[float, float]:
-    """The scale's bounds. Besides, a column of one sign keeps it, and a share or a per cent stays one.
-
-    These lie beyond all n values, so a limit that is not a true one errs for about one row in n at most.
-    """
+    """The scale's bounds. Besides, a column keeps its sign, and stays within 1 or 100 if it meets that."""
     low, high, lowest, highest = float(values.min()), float(values.max()), -LARGEST, LARGEST
     if not is_date and low >= 0:
-        lowest, highest = low / 100, min((top for top in ROUND_CEILINGS if high <= top), default=LARGEST)
+        ceilings = (
+            top
+            for top in ROUND_CEILINGS
+            if high <= top and (high == top or np.mean(values > 0.99 * top) >= BOUND_SHARE)
+        )
+        lowest, highest = low / 100, min(ceilings, default=LARGEST)
     elif not is_date and high <= 0:
         highest = high / 100
     if grid.step:

@@ -3,6 +3,9 @@
 Copies are no new evidence: a component would close in on each row that has them. Rows that are equal by
 chance come with near misses, which differ in just one column, and copies do not. So a row is seated at most
 once more often than it has near misses, and its other copies only add to its weight.
+
+A row that is a large share of the table, and far commoner than most, is no copy either: it is a spike, such
+as the customers who bought nothing.
 """
 
 import numpy as np
@@ -10,6 +13,7 @@ from numpy.typing import NDArray
 
 from stickbreaker.core import work
 from stickbreaker.core.arrays import Floats, Ints, Matrix
+from stickbreaker.core.mixture.columns.scales import FEWEST_ROWS, RIVAL, SPIKE_SHARE
 
 Keys = NDArray[np.uint64]
 
@@ -28,7 +32,9 @@ def without_copies(cells: Matrix, weights: Floats) -> tuple[Floats, Ints]:
         work.check()
         _, alike = np.unique(keys - _hashes(cells[firsts, column], column), return_inverse=True)
         seats += np.bincount(alike, counts)[alike] - counts
-    seats = np.minimum(seats, counts)
+    usual = np.median(counts)
+    is_spike = (counts >= max(SPIKE_SHARE * len(cells), FEWEST_ROWS)) & (RIVAL * counts > usual)
+    seats = np.minimum(np.where(is_spike, np.maximum(seats, np.ceil(counts / usual)), seats), counts)
     turns = np.empty(len(cells), np.int64)  # how many equal rows come before each
     turns[np.argsort(kinds, kind="stable")] = np.arange(len(cells)) - np.repeat(
         np.cumsum(counts) - counts, counts

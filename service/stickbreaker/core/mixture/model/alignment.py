@@ -113,11 +113,14 @@ def _misses(line: Line, knots: _Knots, n: int) -> bool:
 def _with_tails(
     scale: Scale, knots: _Knots, matched: Floats, outer: Floats, limits: tuple[float, float]
 ) -> tuple[Floats, Floats, Floats]:
-    """In order, and going on beyond the outer knots as the scale does, but bent to keep to the limits."""
+    """In order, and going on beyond the outer knots as the scale does, but bent to keep to the limits.
+
+    Matched points spread out faster there, so that a long simulation strays only a little past the table.
+    """
     order = np.argsort(knots.values, kind="stable")
     values, tails = knots.values[order], []
 
-    def extended(points: Floats) -> Floats:
+    def extended(points: Floats, outer: Floats) -> Floats:
         points = np.maximum.accumulate(points[order])
         return np.concatenate([points[0] - outer[::-1], points, points[-1] + outer])
 
@@ -125,4 +128,8 @@ def _with_tails(
         ways = sign * (_smooth(scale).values(knots.points[order[end]] + sign * outer) - values[end])
         room, ways = max(sign * (limits[end] - values[end]), 1e-300), np.maximum(ways, 0)
         tails.append(values[end] + sign * np.maximum.accumulate(ways * (room / np.hypot(room, ways))))
-    return extended(knots.points), extended(matched), np.concatenate([tails[0][::-1], values, tails[1]])
+    return (
+        extended(knots.points, outer),
+        extended(matched, outer * (1 + outer)),
+        np.concatenate([tails[0][::-1], values, tails[1]]),
+    )

@@ -79,6 +79,15 @@ class Tails:
     probabilities: Floats
 
 
+class Refinements(NamedTuple):
+    """Of the components' standardised residuals. See `refinements`."""
+
+    factors: Ints  # those that shift them
+    scores: Floats  # of every level
+    slopes: Matrix  # of each residual, on each of those factors' scores
+    spreads: Floats  # of each residual: at most 1
+
+
 @dataclass(frozen=True)
 class Model:
     coding: Coding
@@ -86,6 +95,7 @@ class Model:
     divisions: Divisions
     tails: Tails  # for rows with no missing cell
     margins: tuple[Margin, ...] = ()  # for each scale, unless the numbers were taken exactly as they are
+    refinements: Refinements | None = None
 
     @property
     def headings(self) -> tuple[Heading, ...]:

@@ -4,7 +4,7 @@ It is the base64 of these, all little-endian:
 
     "SBDPMIX2"
     7 unsigned 32-bit integers: blocks, width, draws, terms, tail levels, divisions, bytes of the coding
-    the coding, as JSON: see `_written`, and `margins`, if any: each one's number of knots, grid and limits
+    the coding, as JSON: see `_written` and `_extras`
     doubles: those of `envelope.term_doubles`, the terms' log shares, the fields of the divisions, and each
         margin's points, matched points and values
     the CRC-32 of all the above
@@ -27,8 +27,9 @@ from stickbreaker.core.mixture.columns.table import ColumnType, Heading
 from stickbreaker.core.mixture.columns.warps import Warp
 from stickbreaker.core.mixture.model import envelope
 from stickbreaker.core.mixture.model.envelope import require
-from stickbreaker.core.mixture.model.fitted import UNDIVIDED, Divisions, Model
+from stickbreaker.core.mixture.model.fitted import UNDIVIDED, Divisions, Model, Refinements
 from stickbreaker.core.mixture.model.margins import Margin
+from stickbreaker.core.mixture.model.refinements import MOST_EFFECTS
 
 MAGIC, HEADER = b"SBDPMIX2", struct.Struct("<8s7I")
 MOST_SPIKES, MOST_DIVISIONS = 20, 250
@@ -37,11 +38,7 @@ SMALLEST = 1e-300  # of a spread or a knee, whose inverse must be a double
 
 
 def encode(model: Model) -> str:
-    margins = [[len(each.points), *each.grid, each.lowest, each.highest] for each in model.margins]
-    terms, coding = (
-        model.terms,
-        orjson.dumps(_written(model.coding) | ({"margins": margins} if margins else {})),
-    )
+    terms, coding = model.terms, orjson.dumps(_written(model.coding) | _extras(model))
     n_terms, blocks, width = terms.means.shape
     counts = len(terms.dfs), n_terms, len(model.tails.levels), len(model.divisions.sources), len(coding)
     doubles = [*envelope.term_doubles(terms, model.tails), terms.log_shares, *model.divisions]
@@ -51,6 +48,15 @@ def encode(model: Model) -> str:
     if len(text) > MOST_CHARACTERS:
         raise _too_large(model, len(text) - MOST_CHARACTERS)
     return text
+
+
+def _extras(model: Model) -> dict[str, Any]:
+    """If the model has them: each margin's number of knots, grid and limits; and the refinements' fields."""
+    extras = {
+        "margins": [[len(each.points), *each.grid, each.lowest, each.highest] for each in model.margins],
+        "refinements": [part.tolist() for part in model.refinements or ()],
+    }
+    return {name: each for name, each in extras.items() if each}
 
 
 def _too_large(model: Model, excess: int) -> InputError:
@@ -72,6 +78,9 @@ def decode(text: str) -> Model:
     try:
         written = orjson.loads(body[HEADER.size : HEADER.size + n_bytes])
         coding, outlines = _read(written), [_outline(*each) for each in written.get("margins", ())]
+        refinements = (
+            _refinements(coding, blocks, *written["refinements"]) if "refinements" in written else None
+        )
     except (ValueError, TypeError, KeyError, IndexError) as error:
         raise envelope.damaged("its columns cannot be read") from error
     n_scales, n_levels = len(coding.scales), int(coding.starts[-1])
@@ -87,7 +96,7 @@ def decode(text: str) -> Model:
     knots = iter(map(_rising, doubles[14:]))
     margins = tuple(Margin(next(knots), next(knots), next(knots), *outline[1:]) for outline in outlines)
     terms = terms._replace(log_shares=log_shares)
-    model = Model(coding, terms, _divisions(doubles[9:14], n_terms), tails, margins)
+    model = Model(coding, terms, _divisions(doubles[9:14], n_terms), tails, margins, refinements)
     require((model.divisions.sources < model.n_clusters).all(), "a cluster's number is out of range")
     return model
 
@@ -115,6 +124,20 @@ def _outline(n_knots: Any, *fields: Any) -> tuple[int, Grid, float, float]:
         and lowest <= highest
     )
     return n_knots, Grid(origin, step, denominator), lowest, highest
+
+
+def _refinements(coding: Coding, blocks: int, factors: Any, *fields: Any) -> Refinements:
+    scores, slopes, spreads = (np.array(each, np.float64) for each in fields)
+    _hold(
+        blocks == 1
+        and factors == sorted({*factors} & {*range(len(coding.factors))})
+        and len(factors) <= MOST_EFFECTS
+    )
+    _hold(scores.shape == (coding.starts[-1],) and spreads.shape == (len(coding.scales),))
+    _hold(all((np.abs(each) <= 1e6).all() for each in (scores, slopes, spreads)) and spreads.min() >= 1e-3)
+    return Refinements(
+        np.array(factors, np.int64), scores, slopes.reshape(len(factors), len(spreads)), spreads
+    )
 
 
 def _rising(knots: Floats) -> Floats:

@@ -9,9 +9,9 @@ from stickbreaker.core.arrays import Floats, Matrices, Matrix
 from stickbreaker.core.lazy import lazy
 from stickbreaker.core.mixture.columns.coding import Coded, Coding
 from stickbreaker.core.mixture.columns.scales import LARGEST
-from stickbreaker.core.mixture.model.fitted import NEW, Model, Terms
+from stickbreaker.core.mixture.model.fitted import NEW, Model, Refinements, Terms
 from stickbreaker.core.mixture.model.margins import Margin
-from stickbreaker.core.mixture.queries.conditional import PARTLY_HIDDEN, Joint, Known
+from stickbreaker.core.mixture.queries.conditional import HIDDEN, PARTLY_HIDDEN, Joint, Known
 from stickbreaker.core.mixture.sampler.blocks import covariances_of
 from stickbreaker.core.mixture.sampler.state import Codes
 
@@ -25,6 +25,7 @@ class Asked:
     coding: Coding
     terms: Terms
     margins: tuple[Margin, ...] = ()  # for each scale, unless the model takes its numbers as they are
+    refinements: Refinements | None = None
     matched: frozenset[int] = (
         frozenset()
     )  # the places of those that are read so as to match the table's shares
@@ -41,11 +42,11 @@ class Asked:
         if is_row_by_row:
             wanted = int(DRAWS_FOR_NEW_WEIGHT * terms.weights[terms.clusters == NEW].mean())
             terms = terms.of_draws(slice(max(wanted, FEWEST_DRAWS)))
-        return cls(model.coding, with_base_as_wide_as_the_table(terms), model.margins)
+        return cls(model.coding, with_base_as_wide_as_the_table(terms), model.margins, model.refinements)
 
     @lazy
     def joint(self) -> Joint:
-        return Joint.of(self.terms, self.coding.starts)
+        return Joint.of(self.terms, self.coding.starts, self.refinements)
 
     def known(self, cells: Matrix, coded: Coded | None = None) -> Known:
         """A hidden factor takes a level that has a value, and that agrees with its known one-hot cells."""
@@ -65,7 +66,15 @@ class Asked:
                     axis=1, keepdims=True
                 )
                 codes[rows, place] = PARTLY_HIDDEN
-        return Known(points, codes, allowed)
+        if len(scored := self.joint.scored):
+            scores = np.where(codes[:, scored] > HIDDEN, self.joint.scores[codes[:, scored]], np.nan)
+            points = np.concatenate([scores[:, None], points], axis=2)
+        return Known(np.ascontiguousarray(points), codes, allowed)
+
+    def numbers(self, by_coordinate: Matrices) -> Matrix:
+        """By row and scale, from what has a block of scores and numbers for each row."""
+        n, blocks, width = by_coordinate.shape
+        return by_coordinate.reshape(n, blocks * width)[:, len(self.joint.scored) :]
 
     def values(self, place: int, points: Floats) -> Floats:
         """Of one scale's column. A higher point never gives a lower value."""
@@ -75,7 +84,7 @@ class Asked:
         return self.coding.scales[place].values(np.nan_to_num(points).clip(-LARGEST, LARGEST))
 
     def cells(self, points: Matrices, codes: Codes) -> Matrix:
-        return self.coding.decode(points.reshape(len(points), len(self.coding.scales)), codes, self.values)
+        return self.coding.decode(self.numbers(points), codes, self.values)
 
 
 def with_base_as_wide_as_the_table(terms: Terms) -> Terms:

@@ -19,7 +19,8 @@ from scipy.special import gammaln, xlogy
 from stickbreaker.core import portable
 from stickbreaker.core.arrays import FlagRows, Floats, Ints, Matrices, Matrix
 from stickbreaker.core.compiled import inlined, kernel, lean
-from stickbreaker.core.mixture.model.fitted import NEW, Terms
+from stickbreaker.core.mixture.model.fitted import NEW, Refinements, Terms
+from stickbreaker.core.mixture.model.refinements import refined, score_laws
 from stickbreaker.core.mixture.sampler.blocks import ROUNDING, MatrixStack, precisions_of
 from stickbreaker.core.mixture.sampler.state import Codes
 from stickbreaker.core.mixture.sampler.tiles import LOG_ROOT_TWO_PI
@@ -37,14 +38,27 @@ class Joint(NamedTuple):
     means: Matrices
     precisions: MatrixStack
     shares: Matrix
-    log_shares: Matrix
+    log_shares: Matrix  # less the log density of any score, which the Gaussian counts again
     starts: Ints  # of the factors' levels
     ends: Ints  # of the draws' terms
     freedoms: Floats  # by draw
     log_peaks: Matrix  # of a standard t, by draw and number of dimensions
+    scored: Ints  # the factors whose scores are the first coordinates
+    scores: Floats  # of the levels
+    log_score_densities: Matrix  # of each level's score under each term
 
     @classmethod
-    def of(cls, terms: Terms, starts: Ints) -> "Joint":
+    def of(cls, terms: Terms, starts: Ints, refinements: Refinements | None = None) -> "Joint":
+        scored, scores = refinements[:2] if refinements else (starts[:0], np.zeros(starts[-1]))
+        laws, log_densities = score_laws(terms, starts, scored, scores), np.zeros(terms.log_shares.shape)
+        for factor, means, variances in zip(
+            scored, laws.means.T[..., None], laws.variances.T[..., None], strict=True
+        ):
+            levels = slice(starts[factor], starts[factor + 1])
+            log_densities[:, levels] = (
+                -np.square(scores[levels] - means) / variances / 2 - xlogy(0.5, variances) - LOG_ROOT_TWO_PI
+            )
+        terms = refined(terms, refinements, laws) if refinements else terms
         width, whiteners = terms.means.shape[2], terms.whiteners.copy()
         freedoms, halves = terms.dfs[:, None] + 1 - width, np.arange(width + 1) / 2
         whiteners[terms.clusters == NEW] *= np.sqrt(freedoms[:, 0] / (1 + 1 / terms.mean_precisions))[
@@ -53,10 +67,17 @@ class Joint(NamedTuple):
         log_factors = xlogy(1, terms.weights) + terms._replace(whiteners=whiteners).log_determinants()
         log_peaks = gammaln(freedoms / 2 + halves) - gammaln(freedoms / 2) - xlogy(halves, freedoms * math.pi)
         shares = np.maximum(portable.exp(terms.log_shares), 1e-300)
-        means, precisions, shares, log_shares = (
-            np.ascontiguousarray(np.moveaxis(part, 0, -1))
-            for part in (terms.means, precisions_of(whiteners), shares, terms.log_shares)
+        by_term = (
+            terms.means,
+            precisions_of(whiteners),
+            shares,
+            terms.log_shares - log_densities,
+            log_densities,
         )
+        means, precisions, shares, log_shares, log_densities = (
+            np.ascontiguousarray(np.moveaxis(part, 0, -1)) for part in by_term
+        )
+        students = terms.ends(), freedoms.ravel(), log_peaks
         return cls(
             log_factors,
             means,
@@ -64,9 +85,10 @@ class Joint(NamedTuple):
             shares,
             log_shares,
             starts,
-            terms.ends(),
-            freedoms.ravel(),
-            log_peaks,
+            *students,
+            scored,
+            scores,
+            log_densities,
         )
 
     def effort(self, gaps: float) -> float:
@@ -102,6 +124,7 @@ class Conditional(NamedTuple):
     offsets: Matrix  # the rest is scratch
     tableau: Matrices
     spare: Matrix
+    by_level: Floats
 
     @classmethod
     def room_for(cls, joint: Joint) -> "Conditional":
@@ -117,6 +140,7 @@ class Conditional(NamedTuple):
             offsets=np.empty((width, n_terms)),
             tableau=np.empty((width + 1, width + 1, n_terms)),
             spare=np.empty((2, n_terms)),
+            by_level=np.empty(len(joint.shares)),
         )
 
 
@@ -170,10 +194,31 @@ def condition_on(joint: Joint, known: Known, row: int, law: Conditional) -> None
 
 
 @inlined
-def allowed_share(joint: Joint, known: Known, row: int, factor: int, term: int) -> float:
-    total, own = 0.0, min(row, len(known.allowed) - 1)
-    for level in range(joint.starts[factor], joint.starts[factor + 1]):
-        total += joint.shares[level, term] * known.allowed[own, level]
+def level_weights(
+    joint: Joint, known: Known, row: int, law: Conditional, factor: int, term: int, out: Floats
+) -> float:
+    """Write a hidden factor's chances within one term, in proportion, and return their total.
+
+    By Bayes' rule, the known numbers favour a level as much as they raise the density of its score.
+    """
+    levels, own = range(joint.starts[factor], joint.starts[factor + 1]), min(row, len(known.allowed) - 1)
+    for level in levels:
+        out[level] = joint.shares[level, term] * known.allowed[own, level]
+    for place in range(len(joint.scored)):
+        if joint.scored[place] == factor:
+            mean, spread, best = law.means[0, place, term], law.spreads[0, place, term], -math.inf
+            for level in levels:
+                log_ratio = (
+                    -(((joint.scores[level] - mean) / spread) ** 2) / 2
+                    - joint.log_score_densities[level, term]
+                )
+                out[level] = math.log(out[level]) + max(log_ratio, -1e300)
+                best = max(best, out[level])
+            for level in levels:
+                out[level] = math.exp(out[level] - best)
+    total = 0.0
+    for level in levels:
+        total += out[level]
     return total
 
 
@@ -183,7 +228,10 @@ def _weigh_by_levels(joint: Joint, known: Known, row: int, log_weights: Floats) 
         for term in range(len(log_weights) if code > HIDDEN else 0):
             log_weights[term] += joint.log_shares[code, term]
         for term in range(len(log_weights) if code == PARTLY_HIDDEN else 0):
-            log_weights[term] += math.log(allowed_share(joint, known, row, factor, term))
+            total = 0.0
+            for level in range(joint.starts[factor], joint.starts[factor + 1]):
+                total += joint.shares[level, term] * known.allowed[row, level]
+            log_weights[term] += math.log(total)
 
 
 @inlined

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from stickbreaker.core.arrays import Floats, Ints, Matrices, Matrix
+from stickbreaker.core.arrays import Ints, Matrices, Matrix
 from stickbreaker.core.compiled import inlined, kernel, lean
-from stickbreaker.core.mixture.queries.conditional import HIDDEN, Conditional, Joint, Known, allowed_share
+from stickbreaker.core.mixture.queries.conditional import HIDDEN, Conditional, Joint, Known, level_weights
 from stickbreaker.core.mixture.sampler.blocks import MatrixStack, whiten_block
 from stickbreaker.core.mixture.sampler.state import Codes
 
@@ -59,58 +59,69 @@ def write_recipe(
         whiten_block(recipes.inner, recipes.roots[place, block], n_gaps)
     for factor, code in enumerate(known.codes[row]):
         if code <= HIDDEN:
-            total, below = allowed_share(joint, known, row, factor, term), 0.0
+            total, below = level_weights(joint, known, row, law, factor, term, law.by_level), 0.0
             for level in range(joint.starts[factor], joint.starts[factor + 1]):
-                below += joint.shares[level, term] * known.allowed[min(row, len(known.allowed) - 1), level]
+                below += law.by_level[level]
                 recipes.cumulative[place, level] = below / total
 
 
 @inlined
 def draw_hidden(
     rng: Generator,
+    joint: Joint,
     law: Conditional,
     recipes: Recipes,
     place: int,
-    starts: Ints,
-    normals: Floats,
+    normals: Matrix,
     points: Matrices,
     codes: Codes,
     row: int,
 ) -> None:
-    """Draw the cells that are hidden in a row of `points` and `codes`. `normals` is scratch."""
+    """Draw the cells that are hidden in a row of `points` and `codes`. `normals` is scratch.
+
+    A score is not drawn. Its normal variate is set so that it comes out as that of the level that was.
+    """
     for block in range(points.shape[1]):
         n_gaps, freedom, spread = law.n_gaps[block], recipes.freedoms[place, block], 1.0
         if n_gaps and freedom < math.inf:
             spread = math.sqrt(freedom / (2 * rng.standard_gamma(freedom / 2)))
-        for i in range(n_gaps):
-            normals[n_gaps - 1 - i] = spread * rng.standard_normal()
-        for i in range(np.uint64(n_gaps)):  # unsigned, so no check for a negative index
-            point = recipes.means[place, block, i]
-            for later in range(i, np.uint64(n_gaps)):
-                point += recipes.roots[place, block, later, i] * normals[later]
-            points[row, block, law.gaps[block, i]] = point
+        for i in range(n_gaps - 1, -1, -1):
+            normals[block, i] = (
+                0.0 if law.gaps[block, i] < len(joint.scored) else spread * rng.standard_normal()
+            )
     for factor in range(codes.shape[1]):
         if codes[row, factor] <= HIDDEN:
-            level, chance = starts[factor], rng.random()
-            for other in range(np.uint64(starts[factor]), np.uint64(starts[factor + 1] - 1)):
+            level, chance = joint.starts[factor], rng.random()
+            for other in range(np.uint64(level), np.uint64(joint.starts[factor + 1] - 1)):
                 level += recipes.cumulative[place, other] <= chance
             codes[row, factor] = level
+    for block in range(points.shape[1]):
+        count = np.uint64(law.n_gaps[block])  # unsigned, so no check for a negative index
+        for turn in range(count):
+            own = count - np.uint64(turn + 1)
+            point, gap = recipes.means[place, block, own], law.gaps[block, own]
+            for later in range(own, count):
+                point += recipes.roots[place, block, later, own] * normals[block, later]
+            if gap < len(joint.scored):
+                score = joint.scores[codes[row, joint.scored[gap]]]
+                normals[block, own] = (score - point) / recipes.roots[place, block, own, own]
+            points[row, block, gap] = point
 
 
 @kernel
 def draw_rows(
     rng: Generator,
+    joint: Joint,
     law: Conditional,
     recipes: Recipes,
     picks: Ints,
-    starts: Ints,
     points: Matrices,
     codes: Codes,
 ) -> None:
     """One row from each picked term."""
-    normals = np.empty(points.shape[2])
+    normals = np.empty(points.shape[1:])
     for row, term in enumerate(picks):
-        draw_hidden(rng, law, recipes, term, starts, normals, points, codes, row)
+        draw_hidden(rng, joint, law, recipes, term, normals, points, codes, row)
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 
 from stickbreaker.core.arrays import Floats, Ints, Matrix
 from stickbreaker.core.compiled import inlined, kernel, lean
-from stickbreaker.core.mixture.queries.conditional import Conditional, Joint, Known, allowed_share
+from stickbreaker.core.mixture.queries.conditional import Conditional, Joint, Known, level_weights
 
 SLIGHT = 1e-5  # a term of less weight is left out of a quantile, or of a level's chance
 TOLERANCE, MOST_STEPS = 1e-2, 200  # Newton's last step squares this error, relative to the tail's chance
@@ -188,8 +188,9 @@ def level_chances(
     levels, total = range(joint.starts[factor], joint.starts[factor + 1]), 0.0
     for term, weight in enumerate(law.weights):
         if weight > SLIGHT:
-            part, total = weight / allowed_share(joint, known, row, factor, term), total + weight
+            part = weight / level_weights(joint, known, row, law, factor, term, law.by_level)
+            total += weight
             for level in levels:
-                chances[row, level] += part * joint.shares[level, term]
+                chances[row, level] += part * law.by_level[level]
     for level in levels:
-        chances[row, level] *= known.allowed[min(row, len(known.allowed) - 1), level] / total
+        chances[row, level] /= total

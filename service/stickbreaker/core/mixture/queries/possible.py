@@ -7,11 +7,12 @@ import numpy as np
 from stickbreaker.core.arrays import Floats
 from stickbreaker.core.errors import InputError
 from stickbreaker.core.mixture.columns.coding import differs
-from stickbreaker.core.mixture.columns.factors import Factor
-from stickbreaker.core.mixture.columns.scales import LARGEST
+from stickbreaker.core.mixture.columns.factors import MOST_LEVELS, Factor
+from stickbreaker.core.mixture.columns.scales import LARGEST, Scale
 from stickbreaker.core.mixture.columns.table import Heading, level_key
 from stickbreaker.core.mixture.model.fitted import Model
 
+SHORT_STEP = 0.3  # in standard units: a column with a longer step has about ten values at most
 MOST_SHOWN, LONGEST_SHOWN = 10, 40
 
 
@@ -20,7 +21,7 @@ def check_possible(model: Model, given: Floats) -> None:
     coding = model.coding
     for place, scale in enumerate(coding.scales):
         heading, value = model.headings[scale.column], float(given[scale.column])
-        lowest, highest = max(scale.lowest, -LARGEST), min(scale.highest, LARGEST)
+        lowest, highest = _sure_bounds(scale)
         if model.margins and heading.type != "date":
             lowest = max(lowest, 0.0) if model.margins[place].lowest >= 0 else lowest
             highest = min(highest, 0.0) if model.margins[place].highest <= 0 else highest
@@ -34,6 +35,16 @@ def check_possible(model: Model, given: Floats) -> None:
     for column, value in coding.constants:
         if differs(given[[column]], value)[0]:
             raise _not_among(model.headings[column], [value])
+
+
+def _sure_bounds(scale: Scale) -> tuple[float, float]:
+    """A spike at an end is one, and so is the end of a rating. The last of twenty years is not."""
+    is_short = scale.step * math.exp(scale.typical_log_slope) > SHORT_STEP
+    lowest, highest = (
+        end if is_short or end in scale.spikes else other
+        for end, other in ((scale.lowest, -LARGEST), (scale.highest, LARGEST))
+    )
+    return max(lowest, -LARGEST), min(highest, LARGEST)
 
 
 def _check_factor(model: Model, factor: Factor, given: Floats) -> None:
@@ -53,7 +64,8 @@ def _check_factor(model: Model, factor: Factor, given: Floats) -> None:
 def _not_among(heading: Heading, values: list[float]) -> InputError:
     shown = ", ".join(_shown(heading, value) for value in values[:MOST_SHOWN])
     more = f" and {len(values) - MOST_SHOWN} more" * (len(values) > MOST_SHOWN)
-    return _refusal(heading, f"has no such value in this model. It has {shown}{more}.")
+    limit = " A model keeps only a category's commonest levels." * (len(values) >= MOST_LEVELS)
+    return _refusal(heading, f"has no such value in this model. It has {shown}{more}.{limit}")
 
 
 def _shown(heading: Heading, value: float) -> str:

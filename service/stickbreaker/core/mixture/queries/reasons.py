@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from stickbreaker.core import work
 from stickbreaker.core.arrays import Floats, Matrices, Matrix
-from stickbreaker.core.compiled import kernel
+from stickbreaker.core.compiled import inlined, kernel
 from stickbreaker.core.mixture.columns.coding import differs
 from stickbreaker.core.mixture.columns.factors import Factor
 from stickbreaker.core.mixture.columns.scales import LOG_IMPOSSIBLE
@@ -68,19 +68,18 @@ def _cell_by_cell(asked: Asked, cells: Matrix) -> tuple[Matrix, Matrix]:
     coding, joint, coded = asked.coding, asked.joint, asked.coding.encode(cells)
     known = asked.known(cells, coded)
     known.allowed[:, coding.starts[1:] - 1] = True  # a value never seen has a chance too
-    widths, (by_scale, medians) = np.zeros(coded.points.shape), np.zeros((2, *known.points.shape))
-    widths[:, : coding.n_coarse] = coded.widths
+    widths, by_scale, medians = np.zeros((3, *known.points.shape))
+    asked.numbers(widths)[:, : coding.n_coarse] = coded.widths
     chances, law = np.zeros((len(cells), coding.starts[-1])), Conditional.room_for(joint)
-    _hide_each(
-        joint, known, widths.reshape(medians.shape), law, Line.room_for(law), by_scale, medians, chances
-    )
+    _hide_each(joint, known, widths, law, Line.room_for(law), by_scale, medians, chances)
 
     tails, expected, rows = np.full(cells.shape, np.nan), np.empty(cells.shape), np.arange(len(cells))
     for place, scale in enumerate(coding.scales):
         values = cells[:, scale.column]
-        tails[:, scale.column] = by_scale.reshape(len(cells), -1)[:, place]
-        tails[(values < scale.lowest) | (values > scale.highest), scale.column] *= IMPOSSIBLE
-        expected[:, scale.column] = asked.values(place, medians.reshape(len(cells), -1)[:, place])
+        tails[:, scale.column] = asked.numbers(by_scale)[:, place]
+        is_fraction = (values % 1 > 0) & (coding.headings[scale.column].type == "integer")
+        tails[(values < scale.lowest) | (values > scale.highest) | is_fraction, scale.column] *= IMPOSSIBLE
+        expected[:, scale.column] = asked.values(place, asked.numbers(medians)[:, place])
     for factor, codes, start in zip(coding.factors, known.codes.T, coding.starts, strict=False):
         own = chances[:, start : start + factor.n_levels]
         expected[:, factor.columns] = usual = factor.cells(own[:, :-1].argmax(axis=1))
@@ -101,6 +100,14 @@ def _level_tails(factor: Factor, chances: Matrix, levels: NDArray[np.int16]) -> 
     return np.asarray(np.minimum((chances * (each <= own)).sum(axis=1), 1))
 
 
+@inlined
+def _set_level(joint: Joint, known: Known, row: int, factor: int, code: int) -> None:
+    known.codes[row, factor] = code
+    for place in range(len(joint.scored)):
+        if joint.scored[place] == factor:
+            known.points[row, 0, place] = joint.scores[code] if code > HIDDEN else math.nan
+
+
 @kernel
 def _hide_each(
     joint: Joint,
@@ -117,7 +124,7 @@ def _hide_each(
     for row in range(len(points)):
         for block, i in np.ndindex(points.shape[1:]):
             point = points[row, block, i]
-            if not math.isnan(point):
+            if i >= len(joint.scored) and not math.isnan(point):
                 points[row, block, i] = math.nan
                 condition_on(joint, known, row, law)
                 points[row, block, i] = point
@@ -126,7 +133,7 @@ def _hide_each(
                 medians[row, block, i] = quantile(line, 0.5, 0.0)
         for factor, code in enumerate(codes[row]):
             if code > HIDDEN:
-                codes[row, factor] = HIDDEN
+                _set_level(joint, known, row, factor, HIDDEN)
                 condition_on(joint, known, row, law)
-                codes[row, factor] = code
+                _set_level(joint, known, row, factor, code)
                 level_chances(joint, known, row, law, factor, chances)

@@ -58,10 +58,10 @@ class Simulator:
         picking, drawing = rng.spawn(2)
         picks = choose(picking, self.ladder, n_draws)
         points, codes = self.known.points.repeat(n_draws, axis=0), self.known.codes.repeat(n_draws, axis=0)
-        draw_rows(drawing, self.law, self.recipes, picks, self.model.coding.starts, points, codes)
+        draw_rows(drawing, self.asked.joint, self.law, self.recipes, picks, points, codes)
         cells, fixed = self.asked.cells(points, codes), np.flatnonzero(~np.isnan(self.given[0]))
         cells[:, fixed] = self.given[0, fixed]
-        labels: Values = self._labels(picks, points.reshape(n_draws, -1), codes)
+        labels: Values = self._labels(picks, self.asked.numbers(points), codes)
         return {"cells": cells, "labels": labels}
 
     def _labels(self, picks: Ints, points: Matrix, codes: Codes) -> Ints:
@@ -81,11 +81,13 @@ class Simulator:
 
 def _loose_scales(asked: Asked, known: Known, law: Conditional) -> frozenset[int]:
     """The hidden numbers that keep most of their spread, given the known ones, and so are not foretold."""
-    is_hidden = np.isnan(known.points[0])
-    own = np.moveaxis(asked.terms.spreads(), 0, -1)[is_hidden]
-    is_gaussian = asked.terms.clusters != NEW
-    kept = (law.spreads[is_hidden] / own * law.weights)[:, is_gaussian].sum(axis=1)
-    return frozenset(np.flatnonzero(is_hidden)[kept >= LOOSE * law.weights[is_gaussian].sum()].tolist())
+    is_hidden, is_gaussian = np.isnan(asked.numbers(known.points)[0]), asked.terms.clusters != NEW
+    own = asked.terms.spreads().reshape(len(is_gaussian), -1)[is_gaussian][:, is_hidden]
+    given = asked.numbers(np.moveaxis(law.spreads, -1, 0))[is_gaussian][:, is_hidden]
+    kept, is_free = (given / own * law.weights[is_gaussian, None]).sum(axis=0), is_hidden.all()
+    return frozenset(
+        np.flatnonzero(is_hidden)[is_free | (kept >= LOOSE * law.weights[is_gaussian].sum())].tolist()
+    )
 
 
 def simulate_rows(model: Model, n: int) -> tuple[Table, Ints]:
@@ -104,5 +106,5 @@ def simulate_cells(coding: Coding, terms: Terms, n: int) -> Matrix:
     points, codes = np.empty((n, *terms.means.shape[1:])), np.zeros((n, len(coding.factors)), np.int16)
     asked = Asked(coding, terms)
     law = law_given(asked.joint, known := nothing_known(asked.joint))
-    draw_rows(stream(0), law, Recipes.of(asked.joint, known, law), picks, coding.starts, points, codes)
+    draw_rows(stream(0), asked.joint, law, Recipes.of(asked.joint, known, law), picks, points, codes)
     return np.ascontiguousarray(asked.cells(points, codes))
