@@ -98,6 +98,11 @@ def test_a_mixed_column_is_read_once_it_is_declared_or_its_word_is_missing():
     assert table_of(text, missing=["4+"]).headings[1].type == "integer"
 
 
+def test_a_number_among_a_few_commoner_words_is_a_level():
+    text = "x,drive\n" + "".join(f"{k}.5,{'ff44r'[k % 5]}\n" for k in range(20))
+    assert table_of(text).headings[1].levels == ("4", "f", "r")
+
+
 def test_dates_in_another_style_are_left_out_with_a_warning(api):
     reply = upload(api, text="x,day\n1.5,01/02/2024\n2.5,03/02/2024\n", **QUICK).json()
     assert reply["warnings"][0]["code"] == "unread_dates"

@@ -6,7 +6,7 @@ import pytest
 from sklearn.datasets import load_iris, load_wine
 from sklearn.metrics import adjusted_rand_score
 
-from stickbreaker.core.mixture.columns import heaps, preparation, roles, scales, warps
+from stickbreaker.core.mixture.columns import heaps, preparation, repeats, roles, scales, warps
 from stickbreaker.core.mixture.labels import labelling
 from stickbreaker.core.mixture.queries.scoring import score
 from stickbreaker.core.work import Meter, Work
@@ -57,6 +57,15 @@ def test_copies_of_rows_are_not_evidence(monkeypatch):
         preparation, "without_copies", lambda cells, weights: (weights, np.arange(len(cells)))
     )
     assert len(fit(data).clusters) > 4
+
+
+def test_many_identical_rows_of_zeros_are_a_spike_and_no_copies(monkeypatch):
+    bought = rng(0).random(500) < 0.4
+    amounts = np.column_stack([rng(1).lognormal(3, 1, 500).round(2), 1 + rng(2).poisson(2, 500)])
+    data = pd.DataFrame(amounts * bought[:, None])
+    assert adjusted_rand_score(bought, fit(data).labels) > 0.95
+    monkeypatch.setattr(repeats, "SPIKE_SHARE", 2)
+    assert sizes(fit(data)) == [500]
 
 
 def test_copies_still_count_for_their_weight():

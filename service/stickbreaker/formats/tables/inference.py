@@ -72,7 +72,19 @@ def _by_values(column: Column) -> Guess:
         return Guess("date")
     if column.is_row_number:
         return Guess("number", "row numbers")
-    return _of_numbers(column) if column.kind == "numbers" else _of_text(column)
+    return (
+        _of_numbers(column) if column.kind == "numbers" and not _has_few_words(column) else _of_text(column)
+    )
+
+
+def _has_few_words(column: Column) -> bool:
+    """Whether it has a few values, and several words fill most cells: f, r and 4, for a drive."""
+    if not is_text(column.values.type):
+        return False
+    sample = spread(column.text(column.values).drop_null())
+    sample = without(sample, among(sample, spelling.NO_NUMBER)).drop_null()
+    words = sample.filter(~matches(sample, spelling.NUMBER_LIKE))
+    return len(sample.unique()) <= FEW_LEVELS and len(words.unique()) > 1 and 2 * len(words) > len(sample)
 
 
 def _naming(column: Column) -> Literal["id", "code", "serial"] | None:
