@@ -176,15 +176,29 @@ def test_yes_and_no_stay_the_words_that_they_were(api):
     }
 
 
-def test_a_blank_row_keeps_its_place_and_is_filled_with_a_warning(api):
+def test_a_spacer_row_keeps_its_place_and_stays_blank(api):
     reply = json.loads(uploaded(api, JSON, "plan,spend\npro,55.5\n\nfree,\n", model_of(SMALL)))
-    assert [(cell["row"], cell["column"]) for cell in reply["cells"]] == [
-        (1, "plan"),
-        (1, "spend"),
-        (2, "spend"),
-    ]
+    assert [(cell["row"], cell["column"]) for cell in reply["cells"]] == [(2, "spend")]
     assert [warning["code"] for warning in reply["warnings"]] == ["blank_rows"]
-    assert (len(reply["rows"]), reply["source"]["rows"], reply["rows"][2]["spend"] < 12) == (3, 3, True)
+    assert (len(reply["rows"]), reply["source"]["rows"], reply["rows"][2]["spend"] < 12) == (3, 2, True)
+    assert reply["rows"][1] == {"plan": "", "spend": None}
+    lines = uploaded(api, "text/csv", "id,spend\na,55.5\n\nb,9.5\n", model_of(SMALL)).decode().splitlines()
+    assert lines == ["id,spend,plan", "a,55.5,pro", ",,", "b,9.5,free"]
+
+
+def test_an_object_with_no_cells_is_filled(api):
+    rows = api.job(IMPUTE, model=model_of(SMALL), rows=[{"plan": "pro", "spend": 55.5}, {}])["rows"]
+    assert None not in (rows[1]["plan"], rows[1]["spend"])
+
+
+def test_a_row_unlike_any_and_a_column_of_few_values_are_warned_of(api):
+    rows = [{"x": x, "y": 2 * x + x * 7 % 5} for x in np.random.default_rng(0).normal(9, 3, 60)]
+    (warning,) = api.job(
+        IMPUTE, model=api.job("/mixture/fit", rows=rows, seed=1)["model"], rows=[{"x": 9}, {"x": 900}]
+    )["warnings"]
+    assert (warning["code"], "1, the first at `row` 1" in warning["message"]) == ("unlike_rows", True)
+    (warning,) = api.job(IMPUTE, data=[1, None], seed=1)["warnings"]
+    assert (warning["code"], "x1" in warning["message"]) == ("few_values", True)
 
 
 def test_a_level_that_the_model_lacks_is_kept(api):

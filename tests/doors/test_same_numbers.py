@@ -60,7 +60,7 @@ STEPS = np.arange(600)
 PINNED = {
     "/mixture/fit": (
         {"data": np.column_stack([STEPS % 3 * 9 + STEPS * 7 % 13 / 5, STEPS * 37 % 101 / 20]).tolist()},
-        "ba57f2b115271156",
+        "d052735c429c4828",
     ),
     "/posterior/statistics": (
         {"observations": (STEPS**2 % 997 * STEPS).tolist(), "statistics": ["mean", "std", "p90"]},

@@ -121,7 +121,7 @@ def mixed():
         (PLANS, plans),
         *(("integer", hot == k) for k in range(3)),
     ]
-    return replace(learned(*columns), margins=())
+    return replace(learned(*columns), margins=(), refinements=None)
 
 
 @pytest.mark.parametrize("known", [[2.0, NAN, NAN, NAN, NAN], [6.5, NAN, 0, NAN, NAN], [NAN, 1, NAN, NAN, 0]])
@@ -167,3 +167,18 @@ def test_a_row_does_not_depend_on_its_shard_or_on_threads(mixed):
     holed = asked(mixed, *np.where(np.random.default_rng(0).random((9000, 5)) < 0.3, NAN, rows(0, 9000)))
     alone, together = (Work(threads).run(impute, mixed, holed, 0.9, 2, 1) for threads in (1, 3))
     assert np.array_equal(alone.fillings, together.fillings)
+
+
+def test_one_hot_cells_are_filled_with_one_level_though_none_is_likely():
+    model = learned(
+        ("number", np.random.default_rng(0).normal(size=300)),
+        *(("integer", np.arange(300) % 3 == k) for k in range(3)),
+    )
+    assert sorted(impute(model, asked(model, [0, NAN, NAN, NAN]), 0.9, 0, seed=1).values) == [0, 0, 1]
+
+
+def test_fillings_differ_by_the_doubt_about_the_model():
+    """With 30 values seen, the mean of many filled cells is unsure by 1 / sqrt(30), however many they are."""
+    model = learned(("number", np.random.default_rng(0).normal(size=30)), sweeps=200)
+    means = impute(model, asked(model, *[[NAN]] * 2000), 0.9, 100, seed=1).fillings.mean(axis=1)
+    assert means.std() == pytest.approx(30**-0.5, rel=0.35)

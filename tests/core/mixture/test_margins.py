@@ -115,11 +115,32 @@ def test_zeros_and_heaps_need_their_own_stretches(monkeypatch):
 
 
 def test_amounts_stay_positive_and_per_cents_stay_per_cents():
-    model = learned(("number", rng(0).gamma(6, 1, 60).round(2)), ("number", 100 * rng(1).beta(6, 2, 60)))
+    model = learned(("number", rng(0).gamma(6, 1, 60).round(2)), ("number", 100 * rng(1).beta(4, 0.8, 60)))
     drawn, plain = simulated(model), simulated(replace(model, margins=()))
     assert drawn.min() > 0 > plain.min()
     assert drawn[:, 1].max() <= 100 < plain[:, 1].max()
     assert np.array_equal(drawn[:, 0].round(2), drawn[:, 0])
+
+
+def test_a_trend_goes_on_past_a_ceiling_that_the_rows_never_met():
+    x = rng(0).uniform(2, 6, 400)
+    found = imputed(learned(("number", x), ("number", 16 * x + rng(1).normal(size=400))), [[6.5, np.nan]])
+    assert 100 < found.lower[0] < 104 < found.upper[0]
+
+
+def test_a_long_simulation_strays_only_a_little_past_a_heavy_tail():
+    amounts = rng(0).lognormal(2, 3, 80)
+    assert simulated(learned(("number", amounts))).max() < 300 * amounts.max()
+
+
+def test_only_a_sure_bound_refuses_a_given_value():
+    model = learned(("integer", 2005 + np.arange(400) % 20), ("integer", rng(0).integers(1, 6, 400)))
+    assert (
+        Simulator(model, Table(model.headings, np.array([[2025, 5.0]]))).sample(stream(1), 3)["cells"]
+        == [2025, 5]
+    ).all()
+    with pytest.raises(InputError, match="never above 5"):
+        Simulator(model, Table(model.headings, np.array([[2020, 6.0]])))
 
 
 def test_a_new_clusters_rows_are_not_absurd(monkeypatch):

@@ -139,10 +139,18 @@ class Reader:
         """For a job that answers row by row."""
         self._report(self.is_blank, "blank_rows", "Blank rows took no part, and have the label -1")
 
-    def report_filled_rows(self) -> None:
-        """For a job that fills in cells, and so skips no row."""
-        self._report(self.is_blank, "blank_rows", "Blank rows were filled from the model alone")
-        self._n_used, self._n_skipped = len(self.is_blank), 0
+    @property
+    def has_spacers(self) -> bool:
+        """Whether a blank row is a matter of layout, and not a row whose cells are all missing."""
+        dialect = self.table.dialect
+        return len(self.table.cells) > 1 and (dialect.separator is not None or dialect.sheet is not None)
+
+    def report_rows_to_fill(self) -> None:
+        """For a job that fills in cells."""
+        fate = "left blank" if self.has_spacers else "filled from the model alone"
+        self._report(self.is_blank, "blank_rows", f"Blank rows were {fate}")
+        if not self.has_spacers:
+            self._n_used, self._n_skipped = len(self.is_blank), 0
 
     def _report(self, is_skipped: Flags, code: str, what: str) -> None:
         self._n_skipped = int(is_skipped.sum())

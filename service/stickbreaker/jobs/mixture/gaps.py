@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+import pyarrow as pa
 
 from stickbreaker.core.arrays import Floats, Ints
 from stickbreaker.core.mixture.model.fitted import Model
@@ -48,6 +49,10 @@ class Gapped:
             is_missing[self.rows[cells]] = True
             if place is None:
                 added[decoder.name] = decoder.array(values[cells])
+                if not is_missing.all():  # a spacer row stays blank
+                    added[decoder.name] = added[decoder.name].take(
+                        pa.array(np.cumsum(is_missing) - 1, mask=~is_missing)
+                    )
             else:
                 gaps[place] = Gaps(decoder, is_missing, values[cells])
         return FilledTable(self.own.table, added, self.own.options, self.own.used, gaps)

@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Annotated, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from stickbreaker.core.arrays import Ints
 from stickbreaker.core.errors import Caveat, InputError
 from stickbreaker.core.lazy import lazy
 from stickbreaker.core.mixture.columns.table import Table
 from stickbreaker.core.mixture.fit import Mixture
 from stickbreaker.core.mixture.model.fitted import Model
 from stickbreaker.core.mixture.queries.imputation import impute
+from stickbreaker.formats.tables.spelling import listed
 from stickbreaker.jobs.job import job
 from stickbreaker.jobs.mixture import examples
 from stickbreaker.jobs.mixture.given import Given
@@ -30,7 +32,12 @@ from stickbreaker.schemas.results import TableReply, Warnings, warnings_of
 if TYPE_CHECKING:
     from stickbreaker.formats.tables.filling import FilledTable
 
-MOST_IMPUTATIONS = 1000
+MOST_IMPUTATIONS, FEW_VALUES = 1000, 20
+_UNLIKE = (
+    "Some rows are unlike all that were fitted, so their cells got values typical of each column: {count:,}, "
+    "the first at `row` {first}. Look for a wrong cell in them, with `explain` on /mixture/predict."
+)
+_FEW = f"Under {FEW_VALUES} values were seen in {{names}}, so the filled cells are less sure than they look."
 _NOT_CONVERGED = (
     "The chains of the fit disagree, so another seed may fill the cells otherwise. Fit with more `chains` "
     "and `sweeps`, and send that `model`."
@@ -92,12 +99,19 @@ class MixtureImputeRequest(ImputeOptions, WithRows):
         else:
             given = to_fit(self, self.columns, self.types or {})
         if self.rows and not self.rows.table.is_from_rows:
-            self.rows.report_filled_rows()
+            self.rows.report_rows_to_fill()
         return given
 
     @lazy
+    def places(self) -> Ints:
+        """Of the rows to fill, among those that were given. A blank one is filled unless it is a spacer."""
+        is_blank = self.given.is_blank
+        return np.flatnonzero(~is_blank) if self.rows and self.rows.has_spacers else np.arange(len(is_blank))
+
+    @lazy
     def table(self) -> Table:
-        """Every row. A blank one takes no part in a fit, but is filled."""
+        if len(self.places) == len(self.given.table):
+            return self.given.table
         return replace(self.given.table, cells=self.given.among_blanks(self.given.table.cells, np.nan))
 
     @lazy
@@ -138,11 +152,14 @@ def mixture_impute(request: MixtureImputeRequest) -> MixtureImputeReply:
     with given.pointing_back():
         model, caveats = (request.model.fitted, []) if request.model else _fitted(request)
         found = impute(model, request.table, request.level, request.imputations, request.seed)
-    gapped = Gapped.of(given, model, found, request.columns if request.model else None)
+    placed = found._replace(rows=request.places[found.rows])
+    if len(novel := request.places[found.novel_rows]):
+        caveats.append(Caveat("unlike_rows", _UNLIKE.format(count=len(novel), first=novel[0])))
+    gapped = Gapped.of(given, model, placed, request.columns if request.model else None)
     return MixtureImputeReply(
         seed=request.seed,
         rows=gapped.filled(found.values),
-        cells=CellList(found, gapped.decoders),
+        cells=CellList(placed, gapped.decoders),
         imputations=Fillings(gapped, found.fillings),
         warnings=warnings_of([*given.caveats, *caveats]),
     ).drawn_by(partial(plots.imputed, request.table, model, found, request.level))
@@ -154,6 +171,11 @@ def _fitted(request: MixtureImputeRequest) -> tuple[Model, list[Caveat]]:
     caveats = [
         Caveat(each.code, _NOT_CONVERGED) if each.code == "not_converged" else each for each in fit.warnings
     ]
+    table = request.given.table
+    is_missing = np.isnan(table.cells)
+    is_scarce = is_missing.any(axis=0) & ((~is_missing).sum(axis=0) < FEW_VALUES)
+    if scarce := [each.name for each, is_so in zip(table.headings, is_scarce, strict=True) if is_so]:
+        caveats.append(Caveat("few_values", _FEW.format(names=listed(scarce))))
     return MixtureModel.of(fit.model, request.given.names).fitted, caveats
 
 

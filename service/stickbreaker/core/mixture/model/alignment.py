@@ -1,7 +1,8 @@
 """Fitting each column's margin, so that simulated rows have the table's values as often as it has.
 
-If the Gaussians miss some column's heaps or its shape, each knot is matched to the point below which the
-model has the share of rows that the table has. All columns are matched, so that related ones move together.
+If some column is warped, or the Gaussians miss its heaps or its shape, each knot is matched to the point
+below which the model has the share of rows that the table has. All columns are matched, so that related ones
+move together.
 """
 
 import math
@@ -67,7 +68,7 @@ def fit_margins(coding: Coding, terms: Terms, cells: Matrix, weights: Floats) ->
         line, shares = line_of(joint, law, place), knots.shares.clip(0.5 / len(rows), 1 - 0.5 / len(rows))
         moves = (quantiles(line, shares, ndtri(shares)) - knots.points).clip(-FARTHEST_MOVE, FARTHEST_MOVE)
         found = Margin(*_with_tails(scale, knots, knots.points + moves, outer, limits), grid, *limits)
-        return found, bool(scale.spikes) or _misses(line, knots, len(rows))
+        return found, bool(scale.spikes or scale.warp.knee) or _misses(line, knots, len(rows))
 
     margins, misses = zip(*work.map(margin, range(len(coding.scales))), strict=True)
     return margins if any(misses) else tuple(each._replace(matched=each.points) for each in margins)
@@ -130,6 +131,6 @@ def _with_tails(
         tails.append(values[end] + sign * np.maximum.accumulate(ways * (room / np.hypot(room, ways))))
     return (
         extended(knots.points, outer),
-        extended(matched, outer * (1 + outer)),
+        extended(matched, outer * np.square(1 + outer)),
         np.concatenate([tails[0][::-1], values, tails[1]]),
     )
