@@ -23,6 +23,19 @@ CUSTOMERS = customers(
     ("pro", 23, 76.8),
     ("free", 4, 10.6),
 )
+# Enough rows that the filled cells come with no warning.
+WITH_GAPS = CUSTOMERS + customers(
+    ("pro", 19, 82.2),
+    ("free", 2, 9.1),
+    ("pro", 25, 86.4),
+    ("free", 5, 13.7),
+    ("pro", 22, 80.9),
+    ("free", 3, 12.3),
+    ("pro", 17, 77.6),
+    ("pro", 21, 89.8),
+    ("pro", 22, None),
+    (None, 2, 10.9),
+)
 NUMBERS = [1.1, 0.8, 1.3, 0.9, 1.0, 7.9, 8.2, 8.1, 7.7, 8.3]
 
 # To be short enough to show, each model has one draw of its fit. This one also has fewer knots in its

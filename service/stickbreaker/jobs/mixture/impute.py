@@ -67,9 +67,7 @@ class ImputeOptions(Request):
 
 
 class MixtureImputeRequest(ImputeOptions, WithRows):
-    model_config = example(
-        {"seed": 1, "rows": [*examples.customers(("pro", 22, None), (None, 2, 10.9)), *examples.CUSTOMERS]}
-    )
+    model_config = example({"seed": 1, "rows": examples.WITH_GAPS})
 
     model: MixtureModel | None = Field(
         default=None,
