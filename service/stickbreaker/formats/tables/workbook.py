@@ -2,6 +2,7 @@
 
 import zipfile
 import zlib
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 from xml.parsers import expat
@@ -17,7 +18,7 @@ from stickbreaker.formats.tables.loose import typed_columns
 from stickbreaker.formats.tables.room import Room
 from stickbreaker.formats.tables.source import Dialect, Options
 from stickbreaker.formats.tables.table import Table, blank_rows
-from stickbreaker.formats.tables.workbook_parts import unpack_sheet
+from stickbreaker.formats.tables.workbook_parts import list_sheets, unpack_sheet
 
 _DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, expat.ExpatError, EOFError, RuntimeError)
 
@@ -49,6 +50,13 @@ def read_workbook(content: bytes, options: Options, wanted: list[str], room: Roo
         known_numbers=known,
         preamble="\ufeff",  # without which Excel would not take a reply in CSV for UTF-8
     )
+
+
+def sheet_names(content: bytes, room: Room) -> list[str]:
+    """Empty for a file that is not a workbook, which reading it will explain."""
+    with suppress(InputError), refusing_damage("xlsx", *_DAMAGE):
+        return list_sheets(content, room)
+    return []
 
 
 def _grid(unpacked: Any, name: str) -> tuple[int, list[list[Any]]]:

@@ -8,6 +8,7 @@ import io
 import re
 import zipfile
 from collections.abc import Callable
+from typing import IO
 from xml.parsers import expat
 
 from stickbreaker.core.errors import InputError, OverLimitError
@@ -25,15 +26,16 @@ _REFERENCE = re.compile(r"([A-Za-z]{1,3})([0-9]{1,9})")
 def unpack_sheet(content: bytes, sheet: str | None, room: Room) -> tuple[str, io.BytesIO]:
     """The sheet's name, and an uncompressed workbook that has only that sheet."""
     packed, unpacked, survey = zipfile.ZipFile(io.BytesIO(content)), io.BytesIO(), _Survey(room)
-    parts = {part.filename.replace("\\", "/").lower(): part for part in packed.infolist()}
+    parts = _parts_of(packed)
     with zipfile.ZipFile(unpacked, "w") as archive:
 
         def copy(path: str) -> None:
             part = parts.pop(path)
-            if part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise ValueError("a method whose output zipfile does not bound")
             room.hold_xml(unpacked.tell() + part.file_size)  # at once, if it admits to its size
-            with packed.open(part) as source, archive.open(part.filename, "w", force_zip64=True) as target:
+            with (
+                _opened(packed, part) as source,
+                archive.open(part.filename, "w", force_zip64=True) as target,
+            ):
                 feed = survey.new_part(path)
                 while piece := source.read(PIECE_BYTES):
                     room.hold_xml(unpacked.tell() + len(piece))
@@ -47,6 +49,27 @@ def unpack_sheet(content: bytes, sheet: str | None, room: Room) -> tuple[str, io
         copy(target[1:] if target.startswith("/") else "xl/" + target.removeprefix("xl/"))
     unpacked.seek(0)
     return name, unpacked
+
+
+def list_sheets(content: bytes, room: Room) -> list[str]:
+    """The names of the sheets, hidden ones last. Only the part that lists them is unpacked."""
+    packed, survey, size = zipfile.ZipFile(io.BytesIO(content)), _Survey(room), 0
+    with _opened(packed, _parts_of(packed)[BOOK]) as source:
+        feed = survey.new_part(BOOK)
+        while piece := source.read(PIECE_BYTES):
+            room.hold_xml(size := size + len(piece))
+            feed(piece)
+    return sorted(survey.sheets, key=lambda name: name in survey.hidden)
+
+
+def _parts_of(packed: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
+    return {part.filename.replace("\\", "/").lower(): part for part in packed.infolist()}
+
+
+def _opened(packed: zipfile.ZipFile, part: zipfile.ZipInfo) -> IO[bytes]:
+    if part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError("a method whose output zipfile does not bound")
+    return packed.open(part)
 
 
 def _chosen(survey: "_Survey", sheet: str | None) -> str:
