@@ -16,6 +16,7 @@ from stickbreaker.core import work
 from stickbreaker.core.draws import Block, Draws
 from stickbreaker.core.errors import InputError
 from stickbreaker.core.lazy import lazy
+from stickbreaker.plots.narrow import make_narrow
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -53,7 +54,8 @@ _ONE_AT_A_TIME = threading.Lock()  # Matplotlib's settings and font cache are gl
 
 @dataclass
 class Canvas:
-    """`columns` names the data's columns, where the request did.
+    """`columns` names the data's columns, where the request did. `first_row` is the number that the first
+    row is known by, if rows are not counted from 0.
 
     Only one picture at a time can use Matplotlib, from its first touch of `figure` to the end of `turn`. So
     a picture computes what it shows before it starts to draw.
@@ -62,6 +64,7 @@ class Canvas:
     draws: Draws | None
     turn: ExitStack
     columns: list[str] = field(default_factory=list)
+    first_row: int | None = None
 
     @lazy
     def figure(self) -> "Figure":
@@ -115,12 +118,16 @@ def few(draws: Draws, most: int = MOST_DRAWS) -> Draws:
     return replace(draws, count=min(draws.count, most, affordable))
 
 
-def render(picture: Picture, draws: Draws | None, *, is_svg: bool) -> Iterator[bytes]:
+def render(
+    picture: Picture, draws: Draws | None, *, is_svg: bool, is_narrow: bool = False
+) -> Iterator[bytes]:
     options: dict[str, Any] = (
         {"metadata": {"Date": None}} if is_svg else {"pil_kwargs": {"compress_level": 2}}
     )
     with ExitStack() as turn:
         picture(canvas := Canvas(draws, turn))
+        if is_narrow:
+            make_narrow(canvas.figure)
         work.check()
         canvas.figure.savefig(image := io.BytesIO(), format="svg" if is_svg else "png", **options)
     yield image.getvalue()

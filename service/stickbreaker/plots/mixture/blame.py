@@ -40,9 +40,10 @@ def blamed(explained: Explained, level: float, canvas: Canvas) -> None:
     )
     _columns(canvas, explained, odd if len(odd) else oddest, "anomalies" if len(odd) else "the oddest rows")
     write = canvas.figure.text
-    write(0.56, 0.865, "The oddest rows, counted from 0", fontsize=9)
+    write(0.56, 0.865, "The oddest rows" + ", counted from 0" * (canvas.first_row is None), fontsize=9)
+    numbers = explained.row_numbers + (canvas.first_row or 0)
     for line, (row, reason) in enumerate(zip(oddest, words, strict=True)):
-        heading = f"row {explained.row_numbers[row]:,}, tail probability {tails[row]:.2g}"
+        heading = f"row {numbers[row]:,}, tail probability {tails[row]:.2g}"
         write(0.56, 0.815 - 0.077 * line, heading, color=GREY, fontsize=SMALL)
         write(0.56, 0.783 - 0.077 * line, fitted_in(reason, 52), fontsize=SMALL)
 
