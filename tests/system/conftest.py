@@ -9,7 +9,11 @@ import pytest
 
 from tests.servers import free_port, running, serve
 
+KEY = "sesame"
 ROOT = Path(__file__).parents[2]
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+# Playwright loses sight of a page that comes back from this cache, and turns off Chromium's too.
+NO_BACK_CACHE = {"browser.sessionhistory.max_total_viewers": 0}
 
 
 def program(name):
@@ -45,3 +49,50 @@ def nginx(replicas, folder, changes=None, path="/health"):
 def server():
     with serve() as started:
         yield started
+
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory):
+    """A server that has a key, and its address behind a proxy and a root path."""
+    with serve("--root-path", "/dp", env={"STICKBREAKER_API_KEY": KEY}) as started:
+        prefixed = {"location / ": "location /dp/ ", "http://replicas;": "http://replicas/;"}
+        with nginx([started], tmp_path_factory.mktemp("nginx"), prefixed, "/dp/health") as proxy:
+            yield started, f"{proxy.url}/dp/"
+
+
+@pytest.fixture(scope="session")
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request, downloads):
+    """Debian's own builds. Playwright drives a stock Firefox by WebDriver BiDi."""
+    from playwright.sync_api import expect, sync_playwright  # the benchmarks use this file without it
+
+    with sync_playwright() as playwright:
+        expect.set_options(timeout=60_000)
+        if request.param == "chromium":
+            launched = playwright.chromium.launch(executable_path=program("chromium"), args=QUIET)
+        else:
+            launched = playwright.firefox.launch(
+                executable_path=program("firefox-esr"),
+                channel="moz-firefox",
+                downloads_path=downloads,
+                firefox_user_prefs=NO_BACK_CACHE,
+            )
+        yield launched
+        launched.close()
+
+
+@pytest.fixture
+def play(browser, site, tmp_path, downloads):
+    """The playground, open at its view for a file, with the key entered."""
+    from tests.system.playground import Playground
+
+    playground = Playground(browser, site[1], tmp_path, downloads)
+    try:
+        yield playground
+        playground.check_conduct()
+    finally:
+        playground.page.close()

@@ -129,6 +129,7 @@ def render(
         if is_narrow:
             make_narrow(canvas.figure)
         work.check()
+        options["dpi"] = canvas.figure.dpi
         canvas.figure.savefig(image := io.BytesIO(), format="svg" if is_svg else "png", **options)
     yield image.getvalue()
 

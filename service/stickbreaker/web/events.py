@@ -1,9 +1,12 @@
 """Answering with server-sent events: `progress` while a job runs, then `result` or `error`."""
 
+from collections.abc import Callable
+
 from stickbreaker.core.work import StoppedError
 from stickbreaker.formats import replies
 from stickbreaker.formats.replies import Part
 from stickbreaker.jobs.job import Call
+from stickbreaker.schemas.results import Reply
 from stickbreaker.web.logs import log_failure
 from stickbreaker.web.problems import INTERNAL, problem_of
 from stickbreaker.web.scheduler import Ticket
@@ -12,8 +15,14 @@ from stickbreaker.web.streaming import Outlet
 PROGRESS_SECONDS = 0.1
 
 
-async def report_progress(call: Call, ticket: Ticket, outlet: Outlet) -> Part:
-    """Send `progress` events while the answer is computed, and return the last event."""
+def _result(reply: Reply) -> Part:
+    return replies.as_event("result", reply.fields())
+
+
+async def report_progress(
+    call: Call, ticket: Ticket, outlet: Outlet, as_events: Callable[[Reply], Part] = _result
+) -> Part:
+    """Send `progress` events while the answer is computed, and return the events that follow them."""
     outlet.headers += [(b"cache-control", b"no-cache"), (b"x-accel-buffering", b"no")]
     latest: dict[str, int] | None = None
 
@@ -30,7 +39,7 @@ async def report_progress(call: Call, ticket: Ticket, outlet: Outlet) -> Part:
             sent = latest
             await outlet.write(b"".join(replies.as_event("progress", sent)))
     try:
-        return replies.as_event("result", (await ticket.result(future)).fields())
+        return as_events(await ticket.result(future))
     except StoppedError:
         raise
     except Exception as error:

@@ -14,11 +14,14 @@ from stickbreaker.costs import reading
 from stickbreaker.costs.cost import Cost
 from stickbreaker.costs.draws import blocks_ahead
 from stickbreaker.formats import form_in, json_in, replies
-from stickbreaker.formats.replies import EVENTS, JSON, PICTURES, Part
+from stickbreaker.formats.replies import EVENTS, JSON, PICTURES, SVG, Part
 from stickbreaker.jobs.job import Call, Job, TableJob
+from stickbreaker.limits import Limits
+from stickbreaker.plots import canvas
 from stickbreaker.web import negotiation
 from stickbreaker.web.bodies import gunzip, is_gzip, receive_body
 from stickbreaker.web.events import report_progress
+from stickbreaker.web.negotiation import Wanted
 from stickbreaker.web.problems import ProblemError, problem_of
 from stickbreaker.web.scheduler import Scheduler, Ticket
 from stickbreaker.web.streaming import Outlet, stream
@@ -46,14 +49,15 @@ class Exchange:
         headers, media_type = _combined(scope["headers"]), JSON
         try:
             _authorize(headers.get(b"authorization", b""), state.api_key)
-            media_type = negotiation.choose(headers.get(b"accept", b"").decode("latin-1"), self.formats)
+            wanted = negotiation.choose(headers.get(b"accept", b"").decode("latin-1"), self.formats)
+            media_type = wanted.media_type
             call, cost = await self._read(headers, media_type, receive, ticket, scheduler)
             ticket.hold(ticket.memory / 2 + cost.memory)  # parsing has given back much of what it took
             ticket.enter(scheduler.job_lanes, cost.seconds + costs.PICTURE_SECONDS * (media_type in PICTURES))
             outlet.headers.append((b"content-type", call.content_type(media_type).encode()))
             if (seed := getattr(call.request, "seed", None)) is not None:
                 outlet.headers.append((b"x-seed", b"%d" % seed))
-            await _reply(call, media_type, ticket, outlet)
+            await self.reply(call, wanted, ticket, outlet)
         except StoppedError:
             pass  # the client has left
         except Exception as error:
@@ -66,6 +70,19 @@ class Exchange:
                 await outlet.break_off(replies.as_last_words(problem.fields, media_type))
         finally:
             await ticket.close()
+
+    def call_on_table(self, document: dict[str, Any], limits: Limits) -> Call:
+        return self.job.call_on_table(document, limits)
+
+    def estimate(self, call: Call, media_type: str, threads: int) -> Cost:
+        return costs.estimate(call, media_type, threads)
+
+    async def reply(self, call: Call, wanted: Wanted, ticket: Ticket, outlet: Outlet) -> None:
+        if wanted.media_type == EVENTS:
+            parts: Iterator[Part] = iter([await report_progress(call, ticket, outlet)])
+        else:
+            parts = await ticket.run(_parts, call, wanted)
+        await stream(parts, blocks_ahead(call.blocks, ticket.work.threads), ticket, outlet)
 
     async def _read(
         self,
@@ -91,10 +108,10 @@ class Exchange:
                 document = form_in.parse(
                     body, headers.get(b"content-type", b"").decode("latin-1"), self.table.form
                 )
-                call = self.job.call_on_table(document, limits)
+                call = self.call_on_table(document, limits)
             else:
                 call = self.job.call(json_in.parse(body), limits)
-            cost = costs.estimate(call, media_type, limits.threads)
+            cost = self.estimate(call, media_type, limits.threads)
             cost.check(limits)
             return call, cost
 
@@ -119,9 +136,8 @@ def _authorize(header: bytes, api_key: bytes | None) -> None:
         raise ProblemError("unauthorized", detail, headers={"WWW-Authenticate": "Bearer"})
 
 
-async def _reply(call: Call, media_type: str, ticket: Ticket, outlet: Outlet) -> None:
-    if media_type == EVENTS:
-        parts: Iterator[Part] = iter([await report_progress(call, ticket, outlet)])
-    else:
-        parts = await ticket.run(call.parts, media_type)
-    await stream(parts, blocks_ahead(call.blocks, ticket.work.threads), ticket, outlet)
+def _parts(call: Call, wanted: Wanted) -> Iterator[Part]:
+    if not (wanted.is_narrow and wanted.media_type in PICTURES):
+        return call.parts(wanted.media_type)
+    is_svg = wanted.media_type == SVG
+    return iter([canvas.render(call.answer().paint, call.request.sampled, is_svg=is_svg, is_narrow=True)])

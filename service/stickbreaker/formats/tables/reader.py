@@ -117,14 +117,6 @@ class Reader:
             raise self._header_or_data(column)
         return coded
 
-    def overview(self) -> list[dict[str, Any]]:
-        """Each column that has a value, its kind, and whether it is among the columns of numbers."""
-        measured = {column.place for column in self._candidates("numbers") or self._candidates("booleans")}
-        return [
-            {"name": column.name, "kind": column.kind, "is_numeric": column.place in measured}
-            for column in self._candidates()
-        ]
-
     def skip(self, is_missing: Flags) -> Flags:
         """Note that these rows are left out, and return the others."""
         if is_missing.all():

@@ -1,7 +1,9 @@
 // The two views for learners, whose pictures follow their controls.
 
-import { Result, element } from "./result.js";
-import { send } from "./service.js";
+import { option } from "./dom.js";
+import { counted } from "./format.js";
+import { liveView, valueOf } from "./live.js";
+import { countIn, numbersIn } from "./typed.js";
 
 const BASES = {
   normal: { type: "normal" },
@@ -14,43 +16,13 @@ const BASES = {
   poisson: { type: "poisson", rate: 4 },
 };
 
-const valueOf = (slider) =>
-  "logarithmic" in slider.dataset ? Number((10 ** slider.value).toPrecision(2)) : Number(slider.value);
-
-// One request is in flight at a time, and the next takes the newest settings, so a drag never builds a queue.
-function liveView(section, describe) {
-  const result = new Result(section);
-  const { form } = result;
-  form.elements.base.append(...Object.keys(BASES).map((name) => element("option", {}, name)));
-  let isBusy = false;
-  let isOutdated = false;
-
-  async function refresh() {
-    for (const slider of form.querySelectorAll("[type=range]")) {
-      slider.previousElementSibling.value = slider.ariaValueText = valueOf(slider);
-    }
-    isOutdated = true;
-    if (isBusy) return;
-    for (isBusy = true; isOutdated; ) {
-      isOutdated = false;
-      const { call, description } = describe(form.elements);
-      result.command(call);
-      try {
-        result.picture(await (await send(call, "image/png")).blob(), description);
-        result.clearErrors();
-      } catch (error) {
-        result.fail(error);
-      }
-    }
-    isBusy = false;
-  }
-
-  form.addEventListener("input", refresh);
-  return refresh;
+function learnerView(section, describe) {
+  section.querySelector("[name=base]").append(...Object.keys(BASES).map((name) => option(name)));
+  return liveView(section, describe);
 }
 
 export function priorView(section) {
-  const refresh = liveView(section, (fields) => {
+  const refresh = learnerView(section, (fields) => {
     const [view, alpha, discount] = [fields.view.value, valueOf(fields.alpha), valueOf(fields.discount)];
     const base = BASES[fields.base.value];
     const own = {
@@ -58,7 +30,7 @@ export function priorView(section) {
       crp: { n: 200 },
       urn: { n: 200, base },
     }[view];
-    const json = { alpha, discount, ...own, seed: Number(fields.seed.value) };
+    const json = { alpha, discount, ...own, seed: countIn("seed", fields.seed.value) ?? 0 };
     const description = `${fields.view.selectedOptions[0].text}, for alpha ${alpha} and discount ${discount}`;
     return { call: { path: `sample/${view}`, json }, description };
   });
@@ -74,12 +46,10 @@ export function priorView(section) {
 const madeUpObservation = () => ((Math.random() < 0.3 ? 0 : 1.6) + 0.5 * (Math.random() + Math.random())).toFixed(2);
 
 export function posteriorView(section) {
-  const refresh = liveView(section, (fields) => {
-    // What is not a number stays text, for the service to name.
-    const words = fields.observations.value.split(/,?\s+|,$/).filter(Boolean);
-    const observations = words.map((word) => (Number.isFinite(Number(word)) ? Number(word) : word));
+  const refresh = learnerView(section, (fields) => {
+    const observations = numbersIn("observations", fields.observations.value);
     const json = { alpha: valueOf(fields.alpha), base: BASES[fields.base.value], observations };
-    const description = `The posterior CDF and its band after ${words.length} observations`;
+    const description = `The posterior CDF and its band after ${counted(observations.length, "observation")}`;
     return { call: { path: "posterior", json }, description };
   });
   const { add, clear, observations } = section.querySelector("form").elements;

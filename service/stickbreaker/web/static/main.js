@@ -1,6 +1,6 @@
 // Shows the view that the address names. Setting a view up returns the function that brings it up to date.
 
-import { fileView } from "./analyse.js";
+import { fileView } from "./file/view.js";
 import { posteriorView, priorView } from "./learn.js";
 
 const section = (hash) => document.querySelector(`[data-view="${hash}"]`);
@@ -21,6 +21,7 @@ function show() {
 }
 
 addEventListener("hashchange", show);
+addEventListener("pageshow", (event) => event.persisted && show());
 addEventListener("submit", (event) => event.preventDefault());
 document.querySelector("#key").addEventListener("change", show);
 show();
