@@ -147,8 +147,15 @@ def test_a_new_clusters_rows_are_not_absurd(monkeypatch):
     amounts = rng(0).lognormal(5, 1, (500, 2))
     model = learned(("number", amounts[:, 0]), ("number", amounts[:, 1]), alpha=2)
     assert np.median(simulated(model).reshape(8, -1).mean(axis=1)) == pytest.approx(amounts.mean(), rel=0.1)
+
+    def share_in_range():
+        block = Simulator(model).sample(stream(1), 40_000)
+        new = block["cells"][block["labels"] == -1]
+        return np.mean((amounts.min() < new) & (new < amounts.max()))
+
+    assert share_in_range() > 0.9
     monkeypatch.setattr(asking, "with_base_as_wide_as_the_table", lambda terms: terms)
-    assert np.median(simulated(model).reshape(8, -1).mean(axis=1)) > 10 * amounts.mean()
+    assert share_in_range() < 0.5
 
 
 def test_a_flat_column_keeps_its_edges(monkeypatch):
