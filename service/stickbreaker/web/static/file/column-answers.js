@@ -180,7 +180,7 @@ function novelty({ result: { n, kinds, forecasts, new_probability } }, { level }
     summary: [
       table(
         "The forecasts",
-        ["Further observations", "New kinds", `${level} interval`, "Chance of a new one then"],
+        ["Further", "New kinds", `${level} interval`, "Chance of a new one then"],
         forecasts.map(line),
       ),
     ],

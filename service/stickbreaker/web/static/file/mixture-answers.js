@@ -30,6 +30,7 @@ const aboutNames = ({ dialect }) =>
 
 function profileCell({ numbers, dates, levels, missing }) {
   const range = numbers ?? dates;
+  if (range && range.lower === range.upper) return value(range.median);
   if (range) return [value(range.median), small(`${value(range.lower)} to ${value(range.upper)}`)];
   const [first, ...rest] = (levels ?? []).slice(0, 3).map(({ level, share }) => `${level} ${percent(share)}`);
   return first ? [first, small(rest.join(", "))] : `${percent(missing)} missing`;

@@ -12,10 +12,10 @@ export class Progress {
     this.root.hidden = true;
   }
 
-  // With no `share`, the bar only shows that work goes on.
+  // Until some `share` is done, the bar only shows that work goes on.
   report(words, share) {
     if (this.words.textContent !== words) this.words.textContent = words;
-    if (share === undefined) this.bar.removeAttribute("value");
+    if (!share) this.bar.removeAttribute("value");
     else this.bar.value = share;
   }
 

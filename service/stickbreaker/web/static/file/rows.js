@@ -41,6 +41,7 @@ export class RowsTable {
   //   cell     a function from the places of a row and of a column to a `td`, for cells that are special
   //   used     the names of the columns that the answer rests on
   show({ title, about, rows, columns = [], beside = [], filters = [ALL_ROWS], cell, used }) {
+    const hasMoved = this.view?.cell !== cell || beside.length; // otherwise the user stays where they scrolled to
     this.view = { rows, columns, beside, filters, cell, used };
     this.part("h2").textContent = this.part(".scroll").ariaLabel = title;
     this.part(".about").textContent = about;
@@ -53,7 +54,7 @@ export class RowsTable {
     this.turnTo(0);
     const [scroll, marked] = [this.part(".scroll"), this.part("td.marked")];
     const isBeyond = marked && marked.offsetLeft + marked.offsetWidth > scroll.clientWidth;
-    if (beside.length || isBeyond) scroll.scrollLeft = isBeyond ? marked.offsetLeft - scroll.clientWidth / 3 : 0;
+    if (hasMoved || isBeyond) scroll.scrollLeft = isBeyond ? marked.offsetLeft - scroll.clientWidth / 3 : 0;
   }
 
   drawHead() {
