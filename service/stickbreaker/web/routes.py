@@ -19,18 +19,17 @@ class JobRoute(APIRoute):
         await (self.endpoint if scope["method"] == "POST" else super().handle)(scope, receive, send)
 
 
-def add_job(app: FastAPI, job: Job[Any, Any], *, takes_table: bool = False, is_listed: bool = True) -> None:
+def add_job(app: FastAPI, job: Job[Any, Any], *, takes_table: bool = False) -> None:
     table = job.table if takes_table else None
     summary, description = described(table.read if table else job.run)
     app.router.add_api_route(
-        job.path + "/csv" * (takes_table and is_listed),
+        job.path + "/csv" * takes_table,
         Exchange(job, table),
         methods=["POST"],
         name=job.name + "_csv" * takes_table,
         summary=summary.removesuffix("."),
         description=description or summary,
         tags=["files" if table else job.tag],
-        include_in_schema=is_listed,
         response_model=(table or job).reply,
         response_description="The answer, in the format that `Accept` asks for.",
         responses={200: {"content": dict.fromkeys(job.formats[1:], BINARY)}},
