@@ -4,12 +4,11 @@ import json
 from contextlib import contextmanager
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.api.test_openapi import DOCUMENT, POSTS, SCHEMAS, examples_of
-from tests.system.conftest import program
+from tests.servers import eventually
 
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 OPERATIONS = {path: next(iter(item.values())) for path, item in DOCUMENT["paths"].items()}
 ROWS = [(("free", "pro")[k % 2], k % 2 * 60 + k * 7 % 11 + 10.5, k * 5 % 13) for k in range(60)]
 TWO_COLUMNS = "plan,spend\n" + "".join(f"{plan},{spend}\n" for plan, spend, _ in ROWS)
@@ -22,13 +21,6 @@ SUITABLE = {
     "/mixture/predict/csv": (TWO_COLUMNS, ["plan", "spend"]),
     "/mixture/impute/csv": (TWO_COLUMNS + "pro,\n", ["plan", "spend"]),
 }
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        expect.set_options(timeout=60_000)
-        yield playwright.chromium.launch(executable_path=program("chromium"), args=QUIET)
 
 
 @contextmanager
@@ -86,9 +78,22 @@ class Operation:
         )
         return reply.value.json()
 
-    def download(self):
+    def download(self, folder):
+        """Playwright hears nothing of Firefox's downloads, so there the file is awaited in its folder."""
+        button = self.block.get_by_role("button", name="Download")
+        if self.page.context.browser.browser_type.name == "firefox":
+            button.click()
+            eventually(
+                lambda: (
+                    [(each.suffix, each.stat().st_size > 0) for each in folder.iterdir()] == [(".json", True)]
+                )
+            )
+            (saved,) = folder.iterdir()
+            text = saved.read_text()
+            saved.unlink()
+            return text
         with self.page.expect_download() as download:
-            self.block.get_by_role("button", name="Download").click()
+            button.click()
         return download.value.path().read_text()
 
 
@@ -103,13 +108,13 @@ def test_an_operation_runs_as_prefilled(page, path):
 
 
 @pytest.mark.parametrize("path", [path for path in OPERATIONS if path.endswith("/csv")])
-def test_a_form_needs_only_its_files(page, path):
+def test_a_form_needs_only_its_files(page, downloads, path):
     table, columns = SUITABLE[path]
     operation = Operation(page, path).choose("file", table)
     if path == "/mixture/predict/csv":
         expect(operation.block).to_contain_text("press Download")
         (fit := Operation(page, "/mixture/fit/csv").choose("file", table)).execute()
-        operation.choose("model", fit.download(), "response.json")
+        operation.choose("model", fit.download(downloads), "response.json")
     reply = operation.execute()
     assert reply["source"]["columns"] == columns
     assert reply.get("seed") not in (0, 2**53 - 1), "a seed was made up by the page"

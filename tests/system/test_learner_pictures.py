@@ -12,7 +12,6 @@ from playwright.sync_api import expect
 
 import stickbreaker as sb
 from tests.api.test_pictures import readable, tick_labels
-from tests.system.test_api_page import browser  # noqa: F401
 
 AS_PNG = """async image => {
     await image.decode();
@@ -24,7 +23,7 @@ AS_PNG = """async image => {
 
 
 @pytest.fixture
-def view(browser, server):  # noqa: F811
+def view(browser, server):
     page = browser.new_page(viewport={"width": 1280, "height": 800})
     page.goto(f"{server.url}/#prior")
     expect((opened := page.locator("[data-view='#prior']")).locator("img")).to_be_visible()
