@@ -128,7 +128,7 @@ def compared(panels: list[Panel], names: list[str], baseline: int, level: float,
                     "transform": axes.get_yaxis_transform(),
                     "horizontalalignment": "right",
                 }
-                axes.text(1, place, f"{chance:.1%}" if chance < 0.9995 else ">99.9%", **right)
+                axes.text(1, place - 0.12, f"{chance:.1%}" if chance < 0.9995 else ">99.9%", **right)
                 if len(rows) < 5:  # pairs and covariates show only in the difference
                     note = "difference {} to {}".format(*marks.rounded(difference.lower, difference.upper))
                     axes.text(1, place + 0.05, note, verticalalignment="top", fontsize=8, **right)
