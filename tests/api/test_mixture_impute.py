@@ -186,6 +186,15 @@ def test_a_spacer_row_keeps_its_place_and_stays_blank(api):
     assert lines == ["id,spend,plan", "a,55.5,pro", ",,", "b,9.5,free"]
 
 
+def test_a_warning_names_rows_as_the_caller_knows_them(api):
+    values = [*np.random.default_rng(0).normal(size=40).round(2).tolist(), 1e9]
+    text = "x,y\n\n" + "".join(f"{value},{k % 7}.5\n" for k, value in enumerate(values))
+    from_file = api.post("/mixture/fit/csv", files={"file": text}, data={"seed": 1}).json()["warnings"]
+    from_data = api.job("/mixture/fit", data=values, seed=1)["warnings"]
+    ends = [each["message"].split(": ")[-1] for each in from_file + from_data if each["code"] == "stray_rows"]
+    assert ends == ["line 43.", "40."]
+
+
 def test_an_object_with_no_cells_is_filled(api):
     rows = api.job(IMPUTE, model=model_of(SMALL), rows=[{"plan": "pro", "spend": 55.5}, {}])["rows"]
     assert None not in (rows[1]["plan"], rows[1]["spend"])
@@ -196,7 +205,7 @@ def test_a_row_unlike_any_and_a_column_of_few_values_are_warned_of(api):
     (warning,) = api.job(
         IMPUTE, model=api.job("/mixture/fit", rows=rows, seed=1)["model"], rows=[{"x": 9}, {"x": 900}]
     )["warnings"]
-    assert (warning["code"], "1, the first at `row` 1" in warning["message"]) == ("unlike_rows", True)
+    assert (warning["code"], warning["message"].endswith(": `rows[1]`.")) == ("unlike_rows", True)
     (warning,) = api.job(IMPUTE, data=[1, None], seed=1)["warnings"]
     assert (warning["code"], "x1" in warning["message"]) == ("few_values", True)
 

@@ -86,7 +86,7 @@ def test_warnings_about_rows_have_their_spreadsheet_numbers(play):
     rows[40][0] = 1e9
     play.choose("typo.csv", as_csv(["bill", "mass"], [*rows[:9], ["", ""], *rows[9:]]))
     play.run()
-    expect(play.part(".answer .warnings")).to_contain_text("Check them for errors: 43.")
+    expect(play.part(".answer .warnings")).to_contain_text("Check them for errors: line 43.")
     assert play.cells(".own")[41][::3] == ["43", "1000000000.0"]
 
     play.choose("birds.csv", BIRDS)
@@ -94,7 +94,7 @@ def test_warnings_about_rows_have_their_spreadsheet_numbers(play):
     play.choose("gaps.csv", as_csv(BIRD_COLUMNS, [*birds(4), ["C1", "wren", -900, ""]]))
     play.run("mixture/impute")
     expect(play.part(".answer .warnings")).to_contain_text(
-        "the first in row 6. Look for a wrong cell in them, by asking “Which rows are unusual?”"
+        "Look for a wrong cell in them, by asking “Which rows are unusual?”: line 6."
     )
 
 

@@ -40,3 +40,4 @@ class Caveat:
 
     code: str
     message: str
+    rows: tuple[int, ...] = ()  # of the table, if it is about some. The job lists them after the message.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stickbreaker.core.arrays import Ints, Matrices
+from stickbreaker.core.arrays import Matrices
 from stickbreaker.core.errors import Caveat
 from stickbreaker.core.mixture.columns.preparation import Prepared
 from stickbreaker.core.mixture.sampler.diagnostics import Diagnostics
@@ -27,15 +27,8 @@ def caveats_of(
         caveats.append(Caveat("component_limit", message))
     if len(prepared.outliers):
         rows = np.flatnonzero(np.isin(prepared.originals, prepared.outliers))
-        caveats.append(
-            Caveat(
-                "stray_rows", f"These rows lie far from all the rest. Check them for errors: {_listed(rows)}."
-            )
-        )
+        message = "These rows lie far from all the rest. Check them for errors"
+        caveats.append(Caveat("stray_rows", message, tuple(rows.tolist())))
     if asked is not None and found < asked:
         caveats.append(Caveat("fewer_clusters", f"The rows can be told apart into only {found} clusters."))
     return caveats
-
-
-def _listed(numbers: Ints) -> str:
-    return ", ".join(map(str, numbers[:10])) + (f" and {len(numbers) - 10} more" if len(numbers) > 10 else "")

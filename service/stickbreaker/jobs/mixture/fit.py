@@ -310,7 +310,7 @@ def mixture_fit(request: MixtureFitRequest) -> MixtureFitReply:
         diagnostics=MixtureDiagnostics(**vars(fit.diagnostics)),
         model=MixtureModel.of(fit.model, given.names),
         samples=MixtureSamples.of(fit.samples, given) if fit.samples else None,
-        warnings=warnings_of([*given.caveats, *fit.warnings]),
+        warnings=warnings_of([*given.caveats, *map(given.with_rows_listed, fit.warnings)]),
     ).drawn_by(partial(plots.fitted, given.table, fit, request.level, weights=given.weights))
 
 

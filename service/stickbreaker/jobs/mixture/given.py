@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from stickbreaker.core.arrays import Flags, Floats, Matrix
+from stickbreaker.core.arrays import Flags, Floats, Ints, Matrix
 from stickbreaker.core.errors import Caveat, InputError
 from stickbreaker.core.mixture.columns.table import Table
 from stickbreaker.core.values import Values
@@ -15,6 +15,8 @@ from stickbreaker.core.values import Values
 if TYPE_CHECKING:
     from stickbreaker.formats.tables.reader import Reader
     from stickbreaker.formats.tables.writing import AnswerTable
+
+MOST_LISTED = 10
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,17 @@ class Given:
         spread = np.full((len(is_blank), *values.shape[1:]), for_blank, values.dtype)
         spread[~is_blank] = values
         return spread
+
+    def with_rows_listed(self, caveat: Caveat, positions: Ints | None = None) -> Caveat:
+        """As the caller knows them: a file's lines, or places in a list. `positions` has each row's place."""
+        if not caveat.rows:
+            return caveat
+        positions = np.flatnonzero(~self.is_blank) if positions is None else positions
+        shown, more = positions[list(caveat.rows[:MOST_LISTED])].tolist(), len(caveat.rows) - MOST_LISTED
+        names = map(str, shown) if isinstance(self.source, Numbers) else map(self.source.table.place, shown)
+        return Caveat(
+            caveat.code, f"{caveat.message}: {', '.join(names).lower()}{f' and {more:,} more' * (more > 0)}."
+        )
 
     def with_answer(self, added: Mapping[str, Values]) -> "AnswerTable":
         """`added` has an entry for each row of the table. A blank row gets -1, and empty cells beside it."""

@@ -34,8 +34,8 @@ if TYPE_CHECKING:
 
 MOST_IMPUTATIONS, FEW_VALUES = 1000, 20
 _UNLIKE = (
-    "Some rows are unlike all that were fitted, so their cells got values typical of each column: {count:,}, "
-    "the first at `row` {first}. Look for a wrong cell in them, with `explain` on /mixture/predict."
+    "These rows are unlike all that were fitted, so their cells got values typical of each column. Look for "
+    "a wrong cell in them, with `explain` on /mixture/predict"
 )
 _FEW = f"Under {FEW_VALUES} values were seen in {{names}}, so the filled cells are less sure than they look."
 _NOT_CONVERGED = (
@@ -151,8 +151,8 @@ def mixture_impute(request: MixtureImputeRequest) -> MixtureImputeReply:
         model, caveats = (request.model.fitted, []) if request.model else _fitted(request)
         found = impute(model, request.table, request.level, request.imputations, request.seed)
     placed = found._replace(rows=request.places[found.rows])
-    if len(novel := request.places[found.novel_rows]):
-        caveats.append(Caveat("unlike_rows", _UNLIKE.format(count=len(novel), first=novel[0])))
+    if novel := tuple(found.novel_rows.tolist()):
+        caveats.append(given.with_rows_listed(Caveat("unlike_rows", _UNLIKE, novel), request.places))
     gapped = Gapped.of(given, model, placed, request.columns if request.model else None)
     return MixtureImputeReply(
         seed=request.seed,
@@ -167,7 +167,8 @@ def _fitted(request: MixtureImputeRequest) -> tuple[Model, list[Caveat]]:
     """The model as /mixture/fit would send it, so that one call gives what two would; and warnings."""
     fit = request.mixture.fit(request.seed, request.level)
     caveats = [
-        Caveat(each.code, _NOT_CONVERGED) if each.code == "not_converged" else each for each in fit.warnings
+        Caveat(each.code, _NOT_CONVERGED) if each.code == "not_converged" else each
+        for each in map(request.given.with_rows_listed, fit.warnings)
     ]
     table = request.given.table
     is_missing = np.isnan(table.cells)

@@ -74,16 +74,3 @@ export function reworded(message) {
 }
 
 export const fieldsNamedIn = (text) => Object.keys(LABELS).filter((name) => text.includes(label(name)));
-
-// The service's warnings count rows from 0, and a fit's pass over blank ones. The page counts as a spreadsheet does.
-export function renumbered({ warnings = [], labels }, first) {
-  const strays = (list) => {
-    const numbers = labels.flatMap((label, place) => (label < 0 ? [] : first + place));
-    return list.replace(/\d+/g, (row) => numbers[row]);
-  };
-  const rewrite = {
-    stray_rows: (message) => message.replace(/(?<=: )\d+(, \d+)*/, strays),
-    unlike_rows: (message) => message.replace(/at `row` (\d+)/, (_, row) => `in row ${first + Number(row)}`),
-  };
-  return warnings.map(({ code, message }) => ({ code, message: rewrite[code]?.(message) ?? message }));
-}

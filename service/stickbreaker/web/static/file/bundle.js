@@ -2,7 +2,6 @@
 
 import { pictureLayout } from "../dom.js";
 import { fetchEvents } from "../service.js";
-import { renumbered } from "../wording.js";
 
 function decoded(base64) {
   const text = atob(base64);
@@ -30,7 +29,6 @@ export async function fetchBundle(call, signal, report) {
     }
   }
   signal.throwIfAborted();
-  bundle.result.warnings = renumbered(bundle.result, bundle.rows?.first);
   const blob = (name, type) => (pieces[name].length ? new Blob(pieces[name], { type }) : undefined);
   return { ...bundle, csv: blob("csv", "text/csv"), picture: blob("picture", "image/png") };
 }
