@@ -41,7 +41,8 @@ def fit_refinements(model: Model, cells: Matrix, rows: Ints) -> Refinements | No
     _, blocks, width = model.terms.means.shape
     if blocks != 1 or len(rows) < FEWEST_ROWS:
         return None
-    cells = cells[rows[: max(FEWEST_ROWS, min(MOST_ROWS, MOST_CELLS // (width + model.n_columns)))]]
+    most = MOST_ROWS if model.coding.factors else MOST_ROWS // 10  # a spread needs fewer than a small effect
+    cells = cells[rows[: max(FEWEST_ROWS, min(most, MOST_CELLS // (width + model.n_columns)))]]
     is_incomplete = np.isnan(cells[:, [scale.column for scale in model.coding.scales]]).mean() > 0.02
     for _ in range(2 if is_incomplete else 1):
         model = replace(model, refinements=_fitted(Asked.of(model), cells))
