@@ -63,7 +63,7 @@ def test_schemathesis_finds_no_failure_and_no_reply_outside_the_schema(tmp_path)
         options = ["--seed=1", "--max-examples=100", f"--checks={checks}", "--suppress-health-check=all"]
         phases = "--phases=examples,coverage,fuzzing"
         report = run("schemathesis", "run", f"{server.url}/openapi.json", *options, phases, cwd=tmp_path)
-        assert "Tested: 19" in report
+        assert "Tested: 22" in report
 
 
 @pytest.mark.parametrize(

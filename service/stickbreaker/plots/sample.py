@@ -28,7 +28,8 @@ GRID = 400
 def _broken(draw: dict[str, Any]) -> Tally:
     """The atoms of a draw. A last atom that took much unbroken mass would mislead, so it is left out."""
     stop = -1 if draw["residual"] > VISIBLE and len(draw["atoms"]) > 1 else None
-    return tally(draw["atoms"][:stop], draw["weights"][:stop])
+    broken = tally(draw["atoms"][:stop], draw["weights"][:stop])
+    return broken if len(broken.counts) else tally(draw["atoms"], draw["weights"])  # the rest may weigh 0
 
 
 def _holding(weights: Floats) -> str:

@@ -29,6 +29,7 @@ export async function fetchBundle(call, signal, report) {
     }
   }
   signal.throwIfAborted();
+  bundle.result.warnings ??= []; // simulated rows come with none
   const blob = (name, type) => (pieces[name].length ? new Blob(pieces[name], { type }) : undefined);
   return { ...bundle, csv: blob("csv", "text/csv"), picture: blob("picture", "image/png") };
 }
